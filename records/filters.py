@@ -1,16 +1,21 @@
 """Turning what a reader asked for into conditions on the projections."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import orjson
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from records.caching import until_catalogue_changes, until_records_change
+from records.caching import following_the_log, until_catalogue_changes
 from records.catalogue import store as catalogue_store
 from records.domain.ids import PUBLIC_ID
-from records.domain.names import spelling
+from records.domain.names import Catalogue, spelling
 from records.domain.search import searchable
+from records.ledger import projections
 from records.models import FacetValue, Revision, SourceWord
+from records.models.projections import held_at
 
 UNKNOWN = "unknown"
 _FEW_SOURCES = 300
@@ -36,24 +41,45 @@ class Filters:
     size: int | None = None
 
 
-def _spelled(facet: str, columns: tuple[str, ...], size: int | None) -> set[tuple[str | None, ...]]:
-    """Each spelling that an active record has at a log size, and perhaps some more."""
-    current = (
-        orjson.loads(value)
-        for value in FacetValue.objects.filter(facet=facet).values_list("value", flat=True)
-    )
-    spelled = {tuple(value[: len(columns)]) if isinstance(value, list) else (value,) for value in current}
-    if size is not None:
-        spelled |= set(Revision.objects.filter(until__gte=size).values_list(*columns).distinct())
-    return spelled
+@dataclass(frozen=True, eq=False)
+class _Vocabulary:
+    """Each spelling that an active record has, and perhaps some more. It is only replaced when it grows."""
+
+    catalogue: Catalogue
+    hardware: frozenset[tuple[str | None, ...]]  # name, edition and system
+    model: frozenset[str | None]
+    runtime: frozenset[str | None]
+
+    def with_names(self, rows: Sequence[tuple[str | None, ...]]) -> "_Vocabulary":
+        hardware, models = {row[:3] for row in rows}, {row[3] for row in rows}
+        runtimes = {row[4] for row in rows}
+        if hardware <= self.hardware and models <= self.model and runtimes <= self.runtime:
+            return self
+        return _Vocabulary(
+            self.catalogue, self.hardware | hardware, self.model | models, self.runtime | runtimes
+        )
 
 
-def _hardware(wanted: str, size: int | None) -> Q:
+@following_the_log(lambda known, start, end: known.with_names(projections.names_added(start, end)), 1)
+def _vocabulary_today() -> _Vocabulary:
+    def values(facet: str) -> Iterator[Any]:
+        return map(orjson.loads, FacetValue.objects.filter(facet=facet).values_list("value", flat=True))
+
+    hardware = frozenset(tuple(value[:3]) for value in values("hardware"))
+    return _Vocabulary(catalogue(), hardware, frozenset(values("model")), frozenset(values("runtime")))
+
+
+def _vocabulary(size: int | None) -> _Vocabulary:
+    today = _vocabulary_today().answer
+    return today if size is None else today.with_names(projections.names_replaced(size))
+
+
+@lru_cache(maxsize=256)
+def _hardware(wanted: str, known_names: _Vocabulary) -> Q:
     if wanted == UNKNOWN:
         return Q(hardware=None, edition=None)
-    names = catalogue()
+    names, spelled = known_names.catalogue, known_names.hardware
     key = asked.key if (asked := names.hardware(wanted)) else ""
-    spelled = _spelled("hardware", ("hardware", "edition", "system"), size)
     matches = {
         (name, edition, system)
         for name, edition, system in spelled
@@ -66,14 +92,15 @@ def _hardware(wanted: str, size: int | None) -> Q:
     for name, edition in {(name, edition) for name, edition, _ in matches if name not in whole}:
         condition |= Q(hardware=name, edition=edition)
     systems = {system for *_, system in spelled - matches if system and spelling(system).startswith(key)}
-    return condition | Q(system__in=systems)
+    return condition | Q(system__in=systems) if systems else condition
 
 
-def _named(column: str, wanted: str, size: int | None) -> Q:
+@lru_cache(maxsize=256)
+def _named(column: str, wanted: str, known_names: _Vocabulary) -> Q:
     if wanted == UNKNOWN:
         return Q(**{column: None})
-    key = catalogue().model_key if column == "model" else spelling
-    used = [name for (name,) in _spelled(column, (column,), size) if name and key(name) == key(wanted)]
+    key = known_names.catalogue.model_key if column == "model" else spelling
+    used = [name for name in getattr(known_names, column) if name and key(name) == key(wanted)]
     return Q(**{f"{column}__in": used})
 
 
@@ -107,17 +134,16 @@ def _search(text: str, size: int | None) -> Q:
     return condition
 
 
-@until_records_change(512)
 def conditions(filters: Filters) -> dict[str, Q]:
     """A condition for each facet that is filtered, and for `source` and `q`."""
     found = {}
     if filters.hardware:
-        found["hardware"] = _hardware(filters.hardware, filters.size)
+        found["hardware"] = _hardware(filters.hardware, _vocabulary(filters.size))
     if filters.accelerator_count:
         found["hardware"] = found.get("hardware", Q()) & _count(filters.accelerator_count)
     for column, wanted in (("model", filters.model), ("runtime", filters.runtime)):
         if wanted:
-            found[column] = _named(column, wanted, filters.size)
+            found[column] = _named(column, wanted, _vocabulary(filters.size))
     for column, wanted in (("metric", filters.metric), ("label", filters.label)):
         if wanted:
             found[column] = Q(**{column: wanted})
@@ -128,3 +154,8 @@ def conditions(filters: Filters) -> dict[str, Q]:
     if filters.q and filters.q.strip():
         found["q"] = _search(filters.q, filters.size)
     return found
+
+
+def passing(filters: Filters) -> QuerySet[Revision]:
+    """The active records that pass every filter."""
+    return Revision.objects.filter(held_at(filters.size), *conditions(filters).values(), status="active")

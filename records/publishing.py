@@ -8,7 +8,7 @@ from records.domain.errors import NotAllowed
 from records.domain.events import Published
 from records.domain.fields import FIELDS, Json, value_at
 from records.domain.records import ERASED, Record
-from records.ledger import sql
+from records.ledger import projections, sql
 from records.ledger.store import Cause, Writer
 from records.models import Revision
 
@@ -28,7 +28,8 @@ class _Published:
 
     def __init__(self, batch: Sequence[Json]) -> None:
         self.forms: dict[tuple[str, ...], list[Json]] = defaultdict(list)  # each content, oldest first
-        named = Revision.objects.filter(record_id__in=[content["id"] for content in batch])
+        taken = projections.in_use("record_id", (content["id"] for content in batch))
+        named = Revision.objects.filter(record_id__in=taken)
         known = list(named.values_list("record_id", "status"))
         self.redacted = {record_id for record_id, status in known if status == ERASED}
         for record in queries.records_in(named.order_by("since")) if known else ():
@@ -40,7 +41,8 @@ class _Published:
     def _sharing(self, batch: Sequence[Json]) -> Iterable[Record]:
         """One record's revisions stand for each source and profile: a change reaches all that share it."""
         profiles = {(content["source"]["key"], content["profile"]["id"]) for content in batch}
-        rows = Revision.objects.at().filter(source_key__in={key for key, _ in profiles})
+        keys = projections.in_use("source_key", {key for key, _ in profiles})
+        rows = Revision.objects.at().filter(source_key__in=keys)
         chosen: dict[object, str] = {}
         for key, profile_id, record_id in rows.order_by("since").values_list(
             "source_key", "profile_id", "record_id"
@@ -77,7 +79,7 @@ class _Published:
 
 def unpublished(contents: Iterable[Json]) -> Iterator[list[Json]]:
     """What is not yet published, a batch at a time. Refuses an id or key that stands for other content."""
-    for batch in sql.batches(contents):
+    for batch in sql.batches(contents, sql.RUN):
         if new := list(filter(None, map(_Published(batch).admit, batch))):
             yield new
 

@@ -1,35 +1,23 @@
 """Reading published records. A `size` is a log size; None is now."""
 
-from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
-from operator import itemgetter
-from typing import Any
 
-import orjson
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import OuterRef, QuerySet, Subquery
 
-from records.caching import until_records_change
+from records.counting import FACETS as FACETS
+from records.counting import facet_counts as facet_counts
+from records.counting import spellings as spellings
+from records.counting import totals as totals
 from records.domain.errors import NotFound
 from records.domain.fields import Json
 from records.domain.ids import PUBLIC_ID
 from records.domain.records import ERASED, Record
 from records.filters import UNKNOWN as UNKNOWN
 from records.filters import Filters as Filters
-from records.filters import conditions
+from records.filters import passing
 from records.ledger import projections, sql, store
 from records.ledger.entries import Logged
-from records.ledger.tallies import FACET_COLUMNS
-from records.models import Combination, FacetValue, Revision
-
-FACETS = {
-    "hardware": ("hardware", "edition", "accelerator_count"),
-    "model": ("model",),
-    "runtime": ("runtime",),
-    "metric": ("metric",),
-    "label": ("label",),
-    "tag": ("tags",),
-}
+from records.models import FacetValue, Revision
 
 
 def record(record_id: str) -> Record:
@@ -41,6 +29,11 @@ def records_in(revisions: QuerySet[Revision]) -> list[Record]:
     """The records of some revisions, in one query. Erased revisions are left out."""
     rows = sql.rows_of(revisions.values_list("document__data", "standing"))
     return [projections.record_from(document, standing) for document, standing in rows if document]
+
+
+def records_at(positions: Iterable[int]) -> list[Record]:
+    """The records that some entries made, in the order given. Erased revisions are left out."""
+    return projections.revisions_at(list(positions))
 
 
 def records_by_id(record_ids: Iterable[str], size: int | None = None) -> dict[str, Record]:
@@ -86,85 +79,13 @@ def active(size: int | None = None) -> QuerySet[Revision]:
 
 def matching(filters: Filters) -> QuerySet[Revision]:
     """The active records that pass every filter, by id."""
-    return active(filters.size).filter(*conditions(filters).values()).order_by("record_id")
+    return passing(filters).order_by("record_id")
 
 
 def documents(filters: Filters, *, after: str = "", limit: int = 50) -> list[tuple[str, bytes]]:
     """A page of `(id, JSON)` that starts after an id, so a deep page costs what the first does."""
     page = matching(filters).filter(record_id__gt=after)[:limit]
     return sql.rows_of(page.values_list("record_id", "document__data"))
-
-
-@until_records_change(2)
-def spellings() -> dict[str, Counter[Any]]:
-    """How many active records have each value, as spelled, by facet.
-
-    Hardware is keyed by `(name, edition, system, accelerator_count)`.
-    """
-    found: dict[str, Counter[Any]] = {facet: Counter() for facet in FACETS}
-    for facet, text, count in FacetValue.objects.filter(facet__in=FACETS).values_list(
-        "facet", "value", "records"
-    ):
-        value = orjson.loads(text)
-        found[facet][tuple(value) if facet == "hardware" else value] = count
-    return found
-
-
-def _counted(filters: Filters, columns: tuple[str, ...], wanted: Iterable[Q]) -> Iterable[tuple[Any, ...]]:
-    """Each value of some columns, followed by its number of records."""
-    if filters.size is None and not filters.q and not filters.source:
-        return Combination.objects.filter(*wanted).values_list(*columns).annotate(count=Sum("records"))
-    return active(filters.size).filter(*wanted).values_list(*columns).annotate(count=Count("*"))
-
-
-def _add_up(facet: str, columns: tuple[str, ...], rows: Iterable[tuple[Any, ...]]) -> Counter[Any]:
-    value_of = itemgetter(*map(columns.index, FACETS[facet]))
-    counts: Counter[Any] = Counter()
-    for row in rows:
-        counts[value_of(row)] += row[-1]
-    if facet != "tag":
-        return counts
-    by_tag: Counter[Any] = Counter()
-    for tags, count in counts.items():
-        by_tag.update(dict.fromkeys(orjson.loads(tags or "[]"), count))
-    return by_tag
-
-
-@until_records_change(32)
-def _all_counts(filters: Filters) -> dict[str, Counter[Any]]:
-    """Every facet's counts in one pass, for filters that name no facet."""
-    if filters == Filters():
-        hardware = ((*names, count) for names, count in spellings()["hardware"].items())
-        return spellings() | {"hardware": _add_up("hardware", FACET_COLUMNS, hardware)}
-    columns = tuple(chain(*FACETS.values()))
-    rows = list(_counted(filters, columns, conditions(filters).values()))
-    return {facet: _add_up(facet, columns, rows) for facet in FACETS}
-
-
-def _facet_count(filters: Filters, wanted: dict[str, Q], facet: str) -> Counter[Any]:
-    others = {name: condition for name, condition in wanted.items() if name != facet}
-    if others.keys() & FACETS:
-        return _add_up(facet, FACETS[facet], _counted(filters, FACETS[facet], others.values()))
-    return _all_counts(Filters(q=filters.q or None, source=filters.source or None, size=filters.size))[facet]
-
-
-@until_records_change()
-def facet_counts(filters: Filters) -> dict[str, Counter[Any]]:
-    """For each facet, how many records have each value, as spelled, under all the other filters.
-
-    Hardware is keyed by `(name, edition, accelerator_count)`. None is a value that was not reported.
-    """
-    wanted = conditions(filters)
-    return {facet: _facet_count(filters, wanted, facet) for facet in FACETS}
-
-
-@until_records_change()
-def totals(filters: Filters) -> tuple[int, int]:
-    """How many observations pass the filters, and from how many sources."""
-    if filters.size is None and not conditions(filters):
-        return spellings()["metric"].total(), FacetValue.objects.filter(facet="source").count()
-    counts = matching(filters).aggregate(observations=Count("*"), sources=Count("source_key", distinct=True))
-    return counts["observations"], counts["sources"]
 
 
 def sources(after: str = "", limit: int = 50) -> list[tuple[Json, int]]:

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from highvram.api.base import Paging, page, read
+from highvram.api.base import Paging, page
 from highvram.api.schema import a_page, ref
 from records import queries
 from records.caching import until_records_change
@@ -40,18 +40,20 @@ class RecordQuery(Paging):
     label = serializers.ChoiceField([label.value for label in Label], required=False, allow_blank=True)  # type: ignore[assignment]
 
 
+_QUERY = RecordQuery()  # making its fields takes longer than finding a page
+
+
 def _find(asked: tuple[tuple[str, Any], ...]) -> tuple[list[orjson.Fragment], str | None]:
     """A page of records, and the id that the next starts after."""
-    query = read(RecordQuery, dict(asked))
+    query = _QUERY.run_validation(dict(asked))
     limit, after, as_of = query.pop("limit"), query.pop("after", ""), query.pop("as_of", "")
     try:
         size = size_as_of(as_of) if as_of else None
     except Invalid as error:
         raise Invalid.at("/as_of", error.message) from None
     rows = queries.documents(queries.Filters(**query, size=size), after=after, limit=limit + 1)
-    return [orjson.Fragment(data) for _, data in rows[:limit]], rows[limit - 1][0] if len(
-        rows
-    ) > limit else None
+    following = rows[limit - 1][0] if len(rows) > limit else None
+    return [orjson.Fragment(data) for _, data in rows[:limit]], following
 
 
 _find_remembered = until_records_change()(_find)

@@ -81,7 +81,7 @@ def gaps(size: int | None = None) -> Gaps:
 
 
 def records_on(name: str, size: int | None = None) -> QuerySet[Revision]:
-    return queries.matching(queries.Filters(hardware=name, size=size)).order_by()
+    return filters.passing(filters.Filters(hardware=name, size=size))
 
 
 def sound(records: Iterable[Record], names: Catalogue) -> Iterator[Record]:
@@ -92,8 +92,11 @@ def sound(records: Iterable[Record], names: Catalogue) -> Iterator[Record]:
 @until_records_change(8)
 def _answered(listed: Gaps, size: int | None) -> Gaps:
     names, on = filters.catalogue(), cache(lambda name: records_on(name, size))
+    has_candidates = cache(lambda name: on(name).filter(pair_key__isnull=False).exists())
 
     def answer(gap: Gap) -> Gap:
+        if len(gap.sides) > 1 and not all(map(has_candidates, gap.sides)):
+            return gap
         for state, evidence in ((State.CLOSED, _CHECKED), (State.REPORTED, Q())):
             sides = [on(name).filter(evidence) for name in gap.sides]
             found = _one(sides[0], names) if len(sides) == 1 else _pair(sides, gap.requires, names)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from itertools import product
 
 from records import filters, queries
-from records.caching import until_records_change
+from records.caching import until_records_change, while_the_log_only_grows
 from records.catalogue.gaps import Gap, records_on, sound
 from records.domain.comparability import controlled_pair
 from records.domain.fields import CONTENT, Json
 from records.domain.names import Catalogue
 from records.domain.records import Record
+from records.ledger import sql
 
 _SAMPLE, _SHORTLIST, _COMPARED = 40, 16, 4
 
@@ -41,12 +42,17 @@ def _subject(record: Record, names: Catalogue) -> tuple[str, str]:
     return record.get("metric"), names.model_key(record.profile["model"]["name"] or record.id)
 
 
-def _shortlist(name: str, names: Catalogue) -> dict[tuple[str, str], Record]:
+def _sample(name: str) -> tuple[int, ...]:
+    """The positions of some of a side's revisions, among them any that are ready for a pair."""
+    side = records_on(name).values_list("since")
+    rows = sql.rows_of(side.filter(pair_key__isnull=False)[:_SAMPLE]) + sql.rows_of(side[:_SAMPLE])
+    return tuple(since for (since,) in rows)
+
+
+@while_the_log_only_grows(64)
+def _shortlist(positions: tuple[int, ...]) -> dict[tuple[str, str], Record]:
     """From a sample of a side, the most complete record for each metric and model, the best first."""
-    side = records_on(name)
-    sample = queries.records_in(side.filter(pair_key__isnull=False)[:_SAMPLE]) + queries.records_in(
-        side[:_SAMPLE]
-    )
+    names, sample = filters.catalogue(), queries.records_at(positions)
     best: dict[tuple[str, str], Record] = {}
     for record in sorted(sound(sample, names), key=lambda r: (len(_lacks(r.content, names)), r.id)):
         if len(best) < _SHORTLIST:
@@ -54,7 +60,9 @@ def _shortlist(name: str, names: Catalogue) -> dict[tuple[str, str], Record]:
     return best
 
 
-def _nearest(gap: Gap, shortlists: list[dict[tuple[str, str], Record]], names: Catalogue) -> Nearest:
+@while_the_log_only_grows(128)
+def _nearest(gap: Gap, samples: tuple[tuple[int, ...], ...]) -> Nearest:
+    names, shortlists = filters.catalogue(), list(map(_shortlist, samples))
     ours, theirs = shortlists
     subjects = sorted(product(ours, theirs), key=lambda s: (s[0][0] != s[1][0], s[0][1] != s[1][1]))
     compared = [
@@ -78,9 +86,8 @@ def _nearest(gap: Gap, shortlists: list[dict[tuple[str, str], Record]], names: C
 
 @until_records_change(2)
 def _all(pairs: tuple[Gap, ...]) -> tuple[Nearest, ...]:
-    names = filters.catalogue()
-    shortlists = {name: _shortlist(name, names) for name in {name for gap in pairs for name in gap.sides}}
-    return tuple(_nearest(gap, [shortlists[name] for name in gap.sides], names) for gap in pairs)
+    samples = {name: _sample(name) for name in {name for gap in pairs for name in gap.sides}}
+    return tuple(_nearest(gap, tuple(samples[name] for name in gap.sides)) for gap in pairs)
 
 
 def nearest(pairs: tuple[Gap, ...]) -> dict[int, Nearest]:

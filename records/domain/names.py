@@ -76,9 +76,14 @@ class Catalogue:
         self._models = {
             spelling(alias): name for name, aliases in (models or {}).items() for alias in (*aliases, name)
         }
+        self._identified = lru_cache(maxsize=8192)(self._identify)
+        self._model_names = lru_cache(maxsize=8192)(self._name_model)
 
     def hardware(self, name: str | None, edition: str | None = None) -> HardwareName | None:
         """Identify a profile's `hardware.name` and `hardware.edition`. None if both are unknown."""
+        return self._identified(name, edition)
+
+    def _identify(self, name: str | None, edition: str | None) -> HardwareName | None:
         if name is not None and self._named(name) is None:
             name = _product(name)
         if name is None or edition is None:
@@ -112,6 +117,9 @@ class Catalogue:
 
     def model_name(self, name: str) -> str:
         """The name to list a model under. Its quantization is a field of its own, and is compared there."""
+        return self._model_names(name)
+
+    def _name_model(self, name: str) -> str:
         return self.model(name) or _FILE_TYPE.sub("", name)
 
     def model_key(self, name: str) -> str:

@@ -9,7 +9,8 @@ _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
 
 def dumps(value: Any) -> bytes:
     """For data that the domain has validated, which holds no floats and only ASCII keys."""
-    return orjson.dumps(value, option=_OPTIONS)
+    # Copied, because orjson's own bytes keep a buffer many times their length, and batches hold thousands.
+    return memoryview(orjson.dumps(value, option=_OPTIONS)).tobytes()
 
 
 def checked_dumps(value: Any) -> bytes:

@@ -8,11 +8,12 @@ from django.core.files.storage import default_storage
 from records.domain import events
 from records.domain.errors import Corrupt
 from records.domain.fields import Json
-from records.ledger import projections, signing, sql, store, tallies
+from records.ledger import entries, projections, signing, sql, store, tallies
 from records.ledger.chain import Chain
-from records.ledger.entries import Logged
+from records.ledger.entries import Entry, Logged
 from records.ledger.merkle import Frontier
 from records.ledger.projections import REVISIONS, Projected
+from records.ledger.store import Stored
 from records.models import Snapshot
 from records.progress import Progress, silent
 
@@ -27,22 +28,19 @@ def verify(progress: Progress = silent) -> Frontier:
     return tree
 
 
-def verify_log(progress: Progress = silent) -> Frontier:
-    claimed, _ = store.head()
-    chain = Chain()
-    while True:
-        for batch in store.stored_batches(chain.tree.size, claimed.size):
-            for position, kind, stream, data, hashes, salt, body in batch:
-                entry, added = chain.add(data, salt, body)
-                if added != hashes or (position, kind, stream) != (entry.position, entry.kind, entry.stream):
-                    raise Corrupt(f"Entry {entry.position} ({entry.stream}) was altered after it was logged.")
-            progress("Checking the log", chain.tree.size, claimed.size)
-        if chain.tree.size < claimed.size:
-            raise Corrupt(f"The log is truncated: entry {chain.tree.size} of {claimed.size} is missing.")
-        # A redaction may have erased a body while this ran; its entry is then further on.
-        if not chain.unexplained or (latest := store.head()[0]).size == claimed.size:
-            break
-        claimed = latest
+def _checked(chain: Chain, batch: list[Stored]) -> list[Entry]:
+    checked = []
+    for position, kind, stream, data, hashes, salt, body in batch:
+        entry, added = chain.add(data, salt, body)
+        if added != hashes or position != entry.position or kind != entry.kind or stream != entry.stream:
+            raise Corrupt(f"Entry {entry.position} ({entry.stream}) was altered after it was logged.")
+        checked.append(entry)
+    return checked
+
+
+def _must_be_whole(chain: Chain, claimed: Frontier) -> None:
+    if chain.tree.size < claimed.size:
+        raise Corrupt(f"The log is truncated: entry {chain.tree.size} of {claimed.size} is missing.")
     chain.finish()
     if chain.tree.hashes != claimed.hashes:
         raise Corrupt("The log's head does not match its entries.")
@@ -50,6 +48,20 @@ def verify_log(progress: Progress = silent) -> Frontier:
         "SELECT min(position) FROM log_entry WHERE position >= (SELECT size FROM log_head)"
     )[0][0]:
         raise Corrupt(f"Entry {beyond} lies beyond the log's head.")
+
+
+def verify_log(progress: Progress = silent) -> Frontier:
+    claimed, _ = store.head()
+    chain = Chain()
+    while True:
+        for batch in store.stored_batches(chain.tree.size, claimed.size):
+            _checked(chain, batch)
+            progress("Checking the log", chain.tree.size, claimed.size)
+        # A redaction may have erased a body while this ran; its entry is then further on.
+        if not chain.unexplained or (latest := store.head()[0]).size == claimed.size:
+            break
+        claimed = latest
+    _must_be_whole(chain, claimed)
     return chain.tree
 
 
@@ -57,21 +69,35 @@ def _replay(size: int, task: str, progress: Progress) -> Iterator[tuple[list[Log
     """Each batch builds on the stored rows of earlier ones, so memory does not grow with the log."""
     for batch in store.stored_batches(0, size):
         run = [stored.logged() for stored in batch]
-        yield run, projections.derive(run, projections.states_before(run))
+        yield run, projections.derive(run, projections.states_before([entry for entry, _ in run]))
         progress(task, batch[-1].position + 1, size)
 
 
 def rebuild(progress: Progress = silent) -> int:
     """One transaction: readers see the old projections until the new ones are whole."""
     with store.writing():
-        size = verify_log(progress).size
-        projections.clear()
-        store.new_edition()
-        for _, projected in _replay(size, "Rebuilding", progress):
-            projections.write_records(projected)
-            projections.write_snapshots(projected)
-        sql.refresh_statistics()
-    return size
+        try:
+            return _check_and_project(progress)
+        except (Corrupt, AttributeError, LookupError, TypeError, ValueError):
+            verify_log()  # if the replay tripped over an altered log, this names the first fault
+            raise
+
+
+def _check_and_project(progress: Progress) -> int:
+    claimed, chain = store.head()[0], Chain()
+    projections.clear()
+    store.new_edition()
+    with projections.in_bulk(0) as write:
+        for run in store.stored_batches(0, claimed.size, sql.RUN):
+            for batch in sql.batches(run):
+                checked = _checked(chain, batch)
+                logged = map(entries.logged, checked, (stored.body for stored in batch))
+                projected = projections.derive(logged, projections.states_before(checked))
+                write(projected)
+                projections.write_snapshots(projected)
+                progress("Rebuilding", chain.tree.size, claimed.size)
+        _must_be_whole(chain, claimed)
+    return claimed.size
 
 
 def verify_projections(progress: Progress = silent) -> None:

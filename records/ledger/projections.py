@@ -1,9 +1,10 @@
 """Turning logged events into the rows that answer queries. Appending, rebuilding and verifying share it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 
@@ -13,7 +14,7 @@ from records.domain.events import SnapshotSealed, SnapshotWithdrawn
 from records.domain.fields import Json
 from records.domain.records import ERASED, NO_STANDING, Record, Standing, Status
 from records.domain.search import searchable
-from records.ledger import canonical, sql, tallies
+from records.ledger import backlog, canonical, sql, tallies
 from records.ledger.entries import Entry, Logged
 from records.ledger.tallies import Tallies
 from records.models import Snapshot
@@ -46,6 +47,8 @@ REVISIONS = sql.Table(
 )
 DOCUMENTS = sql.Table("record_document", {"since": "int8", "data": "bytea"})
 Row = tuple[Any, ...]
+_MOST_HELD = 10_000
+_NAMES = "hardware, edition, system, model, runtime"
 
 
 def _cells(*names: str) -> "itemgetter[Any]":
@@ -159,13 +162,40 @@ def derive(run: Iterable[Logged], states: dict[str, Record]) -> Projected:
     return projected
 
 
-def write_records(projected: Projected) -> None:
+def _write_revisions(projected: Projected) -> None:
     sql.insert(REVISIONS, projected.revisions)
     sql.insert(DOCUMENTS, projected.documents)
     sql.execute_many(
         "UPDATE record_revision SET until = %s WHERE record_id = %s AND revision = %s", projected.replaced
     )
+
+
+def write_records(projected: Projected) -> None:
+    _write_revisions(projected)
     projected.tallies.write()
+
+
+@contextmanager
+def in_bulk(present: int) -> Iterator[Callable[[Projected], None]]:
+    """A `write_records` for many batches, to join `present` revisions. Counts are only whole at the end."""
+    held, written = Tallies(), 0
+    worth_reindexing = max(present // 4, sql.RUN)
+
+    def write(projected: Projected) -> None:
+        nonlocal held, written
+        if written < worth_reindexing <= (written := written + len(projected.revisions)):
+            ending.enter_context(sql.indexing_afterwards(REVISIONS.name, besides="revision_source"))
+        _write_revisions(projected)
+        held.update(projected.tallies)
+        if len(held.texts) + len(held.combinations) > _MOST_HELD:
+            held.write()
+            held = Tallies()
+
+    with backlog.writing_behind(), ExitStack() as ending:
+        yield write
+        held.write()
+    if written >= sql.BATCH:
+        sql.refresh_statistics()
 
 
 def write_snapshots(projected: Projected) -> None:
@@ -206,6 +236,36 @@ def states_at(record_ids: Collection[str], size: int | None = None) -> dict[str,
     return states
 
 
-def states_before(run: Sequence[Logged]) -> dict[str, Record]:
+def revisions_at(positions: Sequence[int]) -> list[Record]:
+    found: dict[int, Record] = {}
+    for batch in sql.batches(positions):
+        rows = sql.select(
+            "SELECT r.since, d.data, r.standing FROM record_revision r "
+            f"JOIN record_document d ON d.since = r.since WHERE r.since IN ({sql.marks(len(batch))})",
+            batch,
+        )
+        found |= {since: record_from(document, standing) for since, document, standing in rows}
+    return [found[position] for position in positions if position in found]
+
+
+def names_replaced(start: int) -> list[tuple[str | None, ...]]:
+    """Hardware, edition, system, model and runtime, of the revisions replaced from a log size on."""
+    return sql.select(f"SELECT DISTINCT {_NAMES} FROM record_revision WHERE until >= %s", [start])
+
+
+def names_added(start: int, end: int) -> list[tuple[str | None, ...]]:
+    """The same, of the revisions made between two log sizes."""
+    return sql.select(f"SELECT {_NAMES} FROM record_revision WHERE since >= %s AND since < %s", [start, end])
+
+
+def in_use(column: Literal["record_id", "source_key"], values: Iterable[str]) -> set[str]:
+    """Those of the values that some revision has."""
+    condition, listed = sql.among(column, values)
+    return {
+        value for (value,) in sql.select(f"SELECT {column} FROM record_revision WHERE {condition}", [listed])
+    }
+
+
+def states_before(run: Sequence[Entry]) -> dict[str, Record]:
     """The records that a run of entries builds on."""
-    return states_at({entry.stream for entry, _ in run if entry.revision > 1}, run[0].entry.position)
+    return states_at({entry.stream for entry in run if entry.revision > 1}, run[0].position)

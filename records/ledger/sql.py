@@ -1,21 +1,26 @@
 """The store's raw SQL, for the paths where model instances cost more than the database does."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
+import orjson
 import psycopg
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections
 from django.db.models import QuerySet
+from psycopg.pq import TransactionStatus
 
 from records.domain.errors import Busy
+from records.ledger import backlog
 
 T = TypeVar("T")
-BATCH = 1000
-_FEW = 20
+BATCH = 500
+RUN = 4 * BATCH  # bulk work reads this much at once, because a read waits for every write before it
+_FEW, _AT_ONCE = 20, 100
 _LOCK_NOT_AVAILABLE = "55P03"
 
 
@@ -28,8 +33,10 @@ class Table(NamedTuple):
 
 
 @contextmanager
-def _driver() -> Iterator[Any]:
+def _driver(*, caught_up: bool = True) -> Iterator[Any]:
     """The driver's own connection, inside Django's transaction. Django's cursor costs more than these queries."""
+    if caught_up and (behind := backlog.current.get()):
+        behind.wait()
     database = connections[DEFAULT_DB_ALIAS]
     database.close_if_health_check_failed()
     if database.connection is None:
@@ -37,6 +44,14 @@ def _driver() -> Iterator[Any]:
     database.validate_no_broken_transaction()
     with database.wrap_database_errors:
         yield database.connection
+
+
+def _write(statement: Callable[[Any], object]) -> None:
+    with _driver(caught_up=False) as driver:
+        if behind := backlog.current.get():
+            behind.add(lambda: statement(driver))
+        else:
+            statement(driver)
 
 
 def _run(driver: Any, statement: str, params: Sequence[Any], *, prepare: bool) -> Any:
@@ -63,39 +78,61 @@ def rows_of(values: "QuerySet[Any, Any]") -> list[tuple[Any, ...]]:
 
 
 def execute(statement: str, params: Sequence[Any] | None = None) -> None:
-    with _driver() as driver:
-        _run(driver, statement, params or (), prepare=bool(params))
+    _write(lambda driver: _run(driver, statement, params or (), prepare=bool(params)))
 
 
 def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
     if len(rows) == 1:
         execute(statement, rows[0])
+    elif rows and connection.vendor == "sqlite":
+        _write(lambda driver: driver.executemany(statement.replace("%s", "?"), rows))
     elif rows:
-        with _driver() as driver:
-            if isinstance(driver, sqlite3.Connection):
-                driver.executemany(statement.replace("%s", "?"), rows)
-            else:
-                psycopg.Cursor(driver).executemany(statement, rows)
+        _write(lambda driver: psycopg.Cursor(driver).executemany(statement, rows))
+
+
+def among(column: str, values: Iterable[str]) -> tuple[str, Any]:
+    """A condition and its one parameter. Given a long list of parameters, SQLite may scan the table instead."""
+    if connection.vendor == "postgresql":
+        listed = "jsonb_array_elements_text(%s::jsonb)"
+        return f"{column} = ANY(ARRAY(SELECT {listed}))", orjson.dumps(list(values)).decode()
+    return f"{column} IN (SELECT value FROM json_each(%s))", orjson.dumps(list(values)).decode()
+
+
+def _insert_at_once(target: str, rows: Sequence[Sequence[Any]], otherwise: str = "") -> None:
+    """For SQLite: many rows to a statement, which it runs without the GIL. It keeps each length's statement."""
+    row, whole = f"({marks(len(rows[0]))})", len(rows) - len(rows) % _AT_ONCE
+    for part, length in ((rows[:whole], _AT_ONCE), (rows[whole:], 1)):
+        # OR FAIL spares a journal for the statement. The transaction is what gets undone.
+        execute_many(
+            f"INSERT OR FAIL INTO {target} VALUES {', '.join([row] * length)} {otherwise}",
+            [list(chain.from_iterable(batch)) for batch in batches(part, length)],
+        )
 
 
 def insert(table: Table, rows: Sequence[Sequence[Any]]) -> None:
     target = f"{table.name} ({', '.join(table.columns)})"
-    if len(rows) < _FEW or connection.vendor != "postgresql":
+
+    def copy(driver: Any) -> None:
+        with driver.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as stream:
+            stream.set_types(list(table.columns.values()))
+            for row in rows:
+                stream.write_row(row)
+
+    if len(rows) < _FEW:
         execute_many(f"INSERT INTO {target} VALUES ({marks(len(table.columns))})", rows)
-        return
-    with _driver() as driver, driver.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
-        copy.set_types(list(table.columns.values()))
-        for row in rows:
-            copy.write_row(row)
+    elif connection.vendor == "postgresql":
+        _write(copy)
+    else:
+        _insert_at_once(target, rows)
 
 
 @contextmanager
 def together(rows: int) -> Iterator[None]:
     """Send the writes of a few rows in one round trip. Many rows go by COPY, which cannot share one."""
-    with (
-        _driver() as driver,
-        driver.pipeline() if rows < _FEW and isinstance(driver, psycopg.Connection) else nullcontext(),
-    ):
+    if rows >= _FEW or connection.vendor != "postgresql" or backlog.current.get():
+        yield
+        return
+    with _driver() as driver, driver.pipeline():
         yield
 
 
@@ -104,6 +141,19 @@ def keep_documents_inline() -> None:
     if connection.vendor == "postgresql":
         for table in ("log_body", "record_document"):
             execute(f"ALTER TABLE IF EXISTS {table} SET (toast_tuple_target = 8160)")
+
+
+@contextmanager
+def indexing_afterwards(table: str, *, besides: str) -> Iterator[None]:
+    """Sorting an index once is quicker than inserting all over it. On PostgreSQL this would lock readers out."""
+    named = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND tbl_name = %s AND sql NOT NULL"
+    indexes = dict(select(named, [table])) if connection.vendor == "sqlite" else {}
+    indexes.pop(besides, None)
+    for name in indexes:
+        execute(f"DROP INDEX {connection.ops.quote_name(name)}")
+    yield  # after an error, undoing the transaction brings them back
+    for definition in indexes.values():
+        execute(definition)
 
 
 def refresh_statistics() -> None:
@@ -117,17 +167,19 @@ def add_counts(table: Table, changes: Mapping[tuple[Any, ...], int]) -> None:
     if not changes:
         return
     key = list(table.columns)[: table.key]
-    target = f"INSERT INTO {table.name} ({', '.join(table.columns)}, records)"
+    target = f"{table.name} ({', '.join(table.columns)}, records)"
     merge = f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET records = {table.name}.records + excluded.records"
     rows = [(*row, change) for row, change in changes.items()]
-    if len(rows) >= _FEW and connection.vendor == "postgresql":
-        arrays = ", ".join(f"%s::{kind}[]" for kind in (*table.columns.values(), "int8"))
+    if len(rows) < _FEW:
+        execute_many(f"INSERT INTO {target} VALUES ({marks(len(rows[0]))}) {merge}", rows)
+    elif connection.vendor == "postgresql":
+        arrays = ", ".join(f"%b::{kind}[]" for kind in (*table.columns.values(), "int8"))
         execute(
-            f"{target} SELECT * FROM unnest({arrays}) {merge}",
+            f"INSERT INTO {target} SELECT * FROM unnest({arrays}) {merge}",
             [list(column) for column in zip(*rows, strict=True)],
         )
     else:
-        execute_many(f"{target} VALUES ({marks(len(rows[0]))}) {merge}", rows)
+        _insert_at_once(target, sorted(rows, key=itemgetter(*range(table.key))), merge)
     emptied = f"DELETE FROM {table.name} WHERE records = 0 AND {' AND '.join(f'{name} = %s' for name in key)}"
     execute_many(emptied, [row[: table.key] for row in rows if row[-1] < 0])
 
@@ -142,19 +194,24 @@ def stream(query: str) -> Iterator[list[tuple[Any, ...]]]:
 @contextmanager
 def consistent_reads() -> Iterator[None]:
     """Several reads of one moment, without holding up writers as `atomic` would on SQLite."""
-    if connection.in_atomic_block:
+    with _driver() as driver:
+        on_sqlite = isinstance(driver, sqlite3.Connection)
+        begun = (
+            driver.in_transaction if on_sqlite else driver.info.transaction_status != TransactionStatus.IDLE
+        )
+    if begun or connection.in_atomic_block:
         yield
         return
-    execute("BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+    execute("BEGIN DEFERRED" if on_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
     try:
         yield
     finally:
-        execute("ROLLBACK")
+        execute("COMMIT")  # after a ROLLBACK, psycopg forgets its prepared statements
 
 
-def batches(things: Iterable[T]) -> Iterator[list[T]]:
+def batches(things: Iterable[T], size: int | None = None) -> Iterator[list[T]]:
     things = iter(things)
-    while batch := list(islice(things, BATCH)):
+    while batch := list(islice(things, size or BATCH)):
         yield batch
 
 

@@ -3,7 +3,7 @@
 import os
 import uuid
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -66,12 +66,21 @@ def size() -> int:
 class State(NamedTuple):
     """Equal states give equal answers about records."""
 
-    edition: str
+    edition: str  # a new one for any change but an append: to the catalogue, by a redaction or by a rebuild
+    size: int
     frontier: bytes
 
 
 def state() -> State:
-    return State._make(sql.select("SELECT edition, frontier FROM log_head", prepare=True)[0])
+    return State._make(sql.select("SELECT edition, size, frontier FROM log_head", prepare=True)[0])
+
+
+def has_grown_from(earlier: State, now: State) -> bool:
+    """Whether only appends lie between two states. The earlier may have been seen in a write that was undone."""
+    if earlier.edition != now.edition or not 0 < earlier.size <= now.size:
+        return False
+    last = sql.select("SELECT hashes FROM log_entry WHERE position = %s", [earlier.size - 1], prepare=True)
+    return bool(last) and earlier.frontier.endswith(last[0][0][-merkle.HASH_BYTES :])
 
 
 def new_edition() -> None:
@@ -87,6 +96,18 @@ def current(record_id: str) -> Record:
 
 class Writer:
     """Appends. One exists only inside `writing()`, so having it means holding the lock."""
+
+    def __init__(self) -> None:
+        self._project: Callable[[projections.Projected], None] = projections.write_records
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """For many appends. Until it ends, records can be looked up by id and by source, but not counted."""
+        try:
+            with projections.in_bulk(size()) as self._project:
+                yield
+        finally:
+            self._project = projections.write_records
 
     def record(self, record_id: str) -> Record:
         return current(record_id)
@@ -117,6 +138,18 @@ class Writer:
         # Read each time, not kept: a savepoint that was rolled back may have taken appends with it.
         tree, floor = head()
         time = max(entries.timestamp(timezone.now()), floor)
+        states = {} if states is None else states
+        for batch in sql.batches(rows):
+            self._append_batch(batch, cause, states, tree, time)
+
+    def _append_batch(
+        self,
+        rows: Sequence[tuple[str, int, Event]],
+        cause: Cause,
+        states: dict[str, Record],
+        tree: merkle.Frontier,
+        time: str,
+    ) -> None:
         salts = os.urandom(SALT_BYTES * len(rows))
         entry_rows, body_rows, run = [], [], []
         for offset, (stream, revision, event) in zip(range(0, len(salts), SALT_BYTES), rows, strict=True):
@@ -128,7 +161,7 @@ class Writer:
             entry_rows.append((position, event.kind, stream, data, tree.add(data)))
             body_rows.append((position, salt, body))
             run.append(Logged(entry, event))
-        projected = projections.derive(run, {} if states is None else states)
+        projected = projections.derive(run, states)
         with sql.together(len(rows)):
             sql.insert(ENTRIES, entry_rows)
             sql.insert(BODIES, body_rows)
@@ -136,7 +169,7 @@ class Writer:
                 "UPDATE log_head SET size = %s, frontier = %s, time = %s",
                 [tree.size, b"".join(tree.hashes), time],
             )
-            projections.write_records(projected)
+            self._project(projected)
         projections.write_snapshots(projected)
 
     def _erase(self, record_id: str) -> None:
@@ -145,6 +178,7 @@ class Writer:
             [record_id],
         )
         projections.erase(record_id)
+        new_edition()
 
 
 @contextmanager
@@ -167,9 +201,10 @@ def _stored(where: str, params: Sequence[object]) -> list[Stored]:
     return list(map(Stored._make, rows))
 
 
-def stored_batches(start: int, end: int) -> Iterator[list[Stored]]:
-    for first in range(start, end, sql.BATCH):
-        yield _stored("e.position >= %s AND e.position < %s", [first, min(first + sql.BATCH, end)])
+def stored_batches(start: int, end: int, size: int | None = None) -> Iterator[list[Stored]]:
+    step = size or sql.BATCH
+    for first in range(start, end, step):
+        yield _stored("e.position >= %s AND e.position < %s", [first, min(first + step, end)])
 
 
 def read(start: int = 0, end: int | None = None) -> Iterator[Logged]:

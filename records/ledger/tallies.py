@@ -57,6 +57,10 @@ class Tallies:
         self.combinations: Counter[Key] = Counter()
         self.texts: Counter[tuple[str, str]] = Counter()  # by source key and search text
 
+    def update(self, more: "Tallies") -> None:
+        self.combinations.update(more.combinations)
+        self.texts.update(more.texts)
+
     def changes(self) -> Iterator[tuple[sql.Table, dict[Key, int]]]:
         combinations: dict[Key, int] = {}
         values: dict[Key, int] = {}

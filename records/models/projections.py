@@ -7,12 +7,16 @@ from django.db import models
 from records.models.columns import KeyField, Position
 
 
+def held_at(size: int | None) -> models.Q:
+    if size is None:
+        return models.Q(until=None)
+    return models.Q(models.Q(until=None) | models.Q(until__gte=size), since__lt=size)
+
+
 class RevisionQuerySet(models.QuerySet["Revision"]):
     def at(self, size: int | None = None) -> Self:
         """The revision of each record that held at a log size; by default, now."""
-        if size is None:
-            return self.filter(until=None)
-        return self.filter(models.Q(until=None) | models.Q(until__gte=size), since__lt=size)
+        return self.filter(held_at(size))
 
     def active(self) -> Self:
         return self.filter(status="active")
@@ -114,6 +118,10 @@ class Combination(Facets):
     class Meta:
         db_table = "record_combination"
         default_permissions = ()
+        indexes = [
+            models.Index(fields=["hardware"], name="combination_hardware"),
+            models.Index(fields=["model"], name="combination_model"),
+        ]
 
 
 class FacetValue(models.Model):

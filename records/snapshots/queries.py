@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from records.domain.records import ERASED, Status
 from records.ledger import sql
@@ -11,7 +11,7 @@ from records.models import Revision, Snapshot
 
 def listed_at(size: int | OuterRef) -> QuerySet[Revision]:
     """The revisions that a snapshot of this log size lists. An erased one is taken to have been active."""
-    held = Revision.objects.filter(Q(until=None) | Q(until__gte=size), since__lt=size)
+    held = Revision.objects.at(size)
     return held.filter(status__in=[Status.ACTIVE, ERASED])
 
 

@@ -64,7 +64,7 @@ def _keeping_outputs(sources: Iterable[Json]) -> Iterator[Json]:
 def publish(sources: Iterable[Json], *, submitter: User | None = None, progress: Progress = silent) -> Loaded:
     loaded = Loaded()
     submitters = [actor_id(submitter)] if submitter else []
-    with _validated(sources, loaded, progress) as valid, store.writing() as log:
+    with _validated(sources, loaded, progress) as valid, store.writing() as log, log.in_bulk():
         loaded.added = publishing.publish(
             log,
             contents(_keeping_outputs(valid)),
@@ -77,8 +77,6 @@ def publish(sources: Iterable[Json], *, submitter: User | None = None, progress:
                 )
             ),
         )
-        if loaded.added >= sql.BATCH:
-            sql.refresh_statistics()
     return loaded
 
 

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_safe
 from highvram.refusals import status_of
 from highvram.web.public import facets, tables
 from highvram.web.public.asking import Asked
-from highvram.web.public.paging import page_of
+from highvram.web.public.paging import Page, page_of
 from records import queries
-from records.caching import until_records_change
+from records.caching import until_records_change, while_the_log_only_grows
 from records.domain.errors import Invalid, NotFound
 from records.filters import catalogue
 from records.models import Snapshot
@@ -45,23 +45,28 @@ def _sidebar(asked: Asked, filters: queries.Filters) -> str:
     return render_to_string("public/_facets.html", context)
 
 
-@until_records_change(64)
-def _found(asked: Asked, filters: queries.Filters) -> Found:
-    page = page_of(filters, asked.after, PAGE_SIZE)
+@while_the_log_only_grows(64)
+def _results(asked: Asked, page: Page, *, before_the_log: bool) -> str:
     context = {
-        "sections": tables.sections(page.records),
+        "sections": tables.sections(page.records()),
         "cut": page.cut,
         "moment": asked.moment.url(""),
-        "before_the_log": filters.size == 0,
+        "before_the_log": before_the_log,
         "first": asked.after and asked.but().url(),
         "following": page.following and asked.but(after=page.following).url(),
     }
-    return Found(*queries.totals(filters), render_to_string("public/_results.html", context))
+    return render_to_string("public/_results.html", context)
+
+
+@until_records_change(64)
+def _found(asked: Asked, filters: queries.Filters) -> Found:
+    page = page_of(filters, asked.after, PAGE_SIZE)
+    return Found(*queries.totals(filters), _results(asked, page, before_the_log=filters.size == 0))
 
 
 @require_safe
 def browse(request: HttpRequest) -> HttpResponse:
-    """Results and filters are the same for every reader, so each is rendered once until the log grows."""
+    """Results and filters are the same for every reader, so each is rendered once until it may have changed."""
     asked, refusal = Asked.read(request.GET), None
     try:
         filters = asked.filters()

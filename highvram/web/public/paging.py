@@ -7,15 +7,19 @@ from django.db.models import QuerySet
 from highvram.web.public.asking import whole_number
 from records import queries
 from records.domain.records import Record
+from records.ledger import sql
 from records.models import Revision
 
 _FEW = 2000
 
 
 class Page(NamedTuple):
-    records: list[Record]
+    positions: tuple[int, ...]  # of the revisions, in order
     following: str | None  # the `after` of the next page
     cut: frozenset[str]  # the sources that go on, or began, on another page
+
+    def records(self) -> list[Record]:
+        return queries.records_at(self.positions)
 
 
 def _first(found: QuerySet[Revision], most: int, *, among: int) -> list[tuple[str, int]]:
@@ -23,7 +27,7 @@ def _first(found: QuerySet[Revision], most: int, *, among: int) -> list[tuple[st
     rows = found.values_list("source_key", "since")
     # Asked for a few rows in this order, the database would walk every source in search of them.
     candidates = rows.order_by() if among <= _FEW else rows.order_by("source_key", "since")[:most]
-    return sorted((str(key), since) for key, since in candidates)[:most]
+    return sorted((str(key), since) for key, since in sql.rows_of(candidates))[:most]
 
 
 def page_of(filters: queries.Filters, after: str, size: int) -> Page:
@@ -49,5 +53,4 @@ def page_of(filters: queries.Filters, after: str, size: int) -> Page:
         else:
             following = f"{beyond}:{rows[-1][1]}"
             cut.add(beyond)
-    shown = Revision.objects.filter(since__in=[since for _, since in rows]).order_by("source_key", "since")
-    return Page(queries.records_in(shown), following, frozenset(cut))
+    return Page(tuple(since for _, since in rows), following, frozenset(cut))

@@ -41,10 +41,11 @@ def source(request: HttpRequest, key: str) -> HttpResponse:
     revisions = Revision.objects.at(filters.size).filter(source_key=key)
     gone = revisions.filter(status__in=(Status.RETRACTED, Status.MERGED)).order_by("record_id")
     withdrawn = queries.records_in(gone[: MOST_LISTED + 1])
-    some = page.records or withdrawn or queries.records_in(revisions[:1])
+    records = page.records()
+    some = records or withdrawn or queries.records_in(revisions[:1])
     if not some:
         raise NotFound("Nothing of this source was published at that time.")
-    section = tables.section(page.records) if page.records else None
+    section = tables.section(records) if records else None
     for table in section.tables if section else ():
         table.charts = charts.charts([row.record for row in table.rows])
     outputs = RawOutput.objects.filter(source_key=key).annotate(length=Length("content")).order_by("pk")

@@ -37,7 +37,7 @@ def _reports(request: HttpRequest, asked: Asked, subject: Asked) -> dict[str, An
     page = page_of(filters, asked.after, PAGE_SIZE)
     observations, sources = queries.totals(filters)
     return {
-        "cards": cards.cards(page.records, page.cut, catalogue()),
+        "cards": cards.cards(page.records(), page.cut, catalogue()),
         "observations": observations,
         "sources": sources,
         "browse_url": subject.url(),
