@@ -137,13 +137,11 @@ class Receipt:
 
 
 def receipts(items: Sequence[Item], reader: User) -> list[Receipt]:
-    places = queries.places() if any(item.status == State.PENDING for item in items) else {}
+    places, waiting = queries.places(items)
     private = {item.pk for item in items if queries.sees_private_notes(reader, item)}
     timelines, outcomes = queries.timelines(items, private_notes=private), queries.outcomes(items)
     return [
-        Receipt(
-            item, item.pk in private, places.get(item.pk), len(places), timelines[item.pk], outcomes[item.pk]
-        )
+        Receipt(item, item.pk in private, places.get(item.pk), waiting, timelines[item.pk], outcomes[item.pk])
         for item in items
     ]
 

@@ -2,8 +2,11 @@ from typing import Any
 
 from django.apps import AppConfig
 from django.db import connections
+from django.db.backends.signals import connection_created
 from django.db.models.signals import post_delete, post_migrate, post_save
 from django.utils.module_loading import autodiscover_modules
+
+from records.ledger import turns
 
 
 def _prepare_log(*, using: str, **kwargs: Any) -> None:
@@ -26,6 +29,7 @@ class RecordsConfig(AppConfig):
     name = "records"
 
     def ready(self) -> None:
+        connection_created.connect(turns.install)
         post_migrate.connect(_prepare_log, sender=self)
         for model in ("records.Hardware", "records.KnownModel"):
             post_save.connect(_forget_answers, sender=model)

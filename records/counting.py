@@ -12,11 +12,11 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 import orjson
-from django.db.models import Case, Count, Q, QuerySet, When
+from django.db.models import Count, Q, QuerySet
 
 from records.caching import following_the_log, until_records_change, while_the_log_only_grows
-from records.filters import Filters, conditions, passing
-from records.ledger import sql, store
+from records.filters import Filters, conditions, passing, unindexed
+from records.ledger import sql, store, tallies
 from records.models import Combination, FacetValue, Revision
 from records.models.projections import held_at
 
@@ -35,10 +35,8 @@ _UNFILTERED = Filters()
 
 def _spellings() -> Counts:
     found: Counts = {facet: Counter() for facet in FACETS}
-    values = FacetValue.objects.filter(facet__in=FACETS).values_list("facet", "value", "records")
-    for facet, text, count in sql.rows_of(values):
-        value = orjson.loads(text)
-        found[facet][tuple(value) if facet == "hardware" else value] = count
+    for facet, value, count in tallies.values_of(*FACETS):
+        found[facet][value] = count
     return found
 
 
@@ -76,9 +74,10 @@ def _counted(revisions: QuerySet[Revision]) -> Counts:
 
 
 def _passing_since(filters: Filters, since: int) -> QuerySet[Revision]:
-    """Revisions from a log size on. The filters are hidden from the planner, as the caller's range is narrower."""
-    wanted = Q(*conditions(replace(filters, size=since)).values(), status="active")
-    return Revision.objects.filter(Case(When(wanted, then=True), default=False))
+    """Active revisions that held at a log size or later, for the caller to narrow down by position."""
+    return Revision.objects.filter(
+        unindexed(Q(*conditions(replace(filters, size=since)).values(), status="active"))
+    )
 
 
 def _changes(filters: Filters, start: int, end: int) -> tuple[Counts, Counts]:
@@ -101,7 +100,7 @@ def _counts_today(filters: Filters) -> Counts:
         without_system = map(itemgetter(0, 1, 3), found["hardware"])
         return found | {"hardware": _added_up(without_system, found["hardware"].values())}
     if filters.q or filters.source:
-        return _counted(passing(filters))
+        return _counted(passing(filters, whole=True))
     combinations = Combination.objects.filter(*conditions(filters).values())
     return _by_facet(sql.rows_of(combinations.values_list(*_COLUMNS, "records")))
 
@@ -133,14 +132,14 @@ def _sources_gained(filters: Filters, start: int, end: int) -> int:
 
 
 def _sources_in(revisions: QuerySet[Revision]) -> int:
-    return revisions.values("source_key").distinct().count()
+    return int(revisions.aggregate(sources=Count("source_key", distinct=True))["sources"])
 
 
 @following_the_log(lambda count, start, end, filters: count + _sources_gained(filters, start, end), 128)
 def _sources_today(filters: Filters) -> int:
     if filters == _UNFILTERED:
         return FacetValue.objects.filter(facet="source").count()
-    return _sources_in(passing(filters))
+    return _sources_in(passing(filters, whole=True))
 
 
 @while_the_log_only_grows(32)
@@ -148,7 +147,7 @@ def _sources_then(filters: Filters, size: int) -> int:
     if not _is_recent(size):
         return _sources_in(passing(replace(filters, size=size)))
     end, today = _sources_today(filters)
-    return today - _sources_gained(filters, size, end)
+    return int(today) - _sources_gained(filters, size, end)
 
 
 def _plain(filters: Filters, **changes: None) -> Filters:

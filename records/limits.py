@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from ipaddress import IPv6Address, ip_address
 
 from django.conf import settings
@@ -45,19 +45,30 @@ class Limit:
     most: int
     per: timedelta = timedelta(hours=1)
 
+    def _key(self, client: str) -> str:
+        return salted_hmac(self.what, client, algorithm="sha256").hexdigest()
+
+    def _refuse_if_spent(self, allowance: Allowance, now: datetime) -> None:
+        if allowance.expires_at > now and allowance.used >= self.most:
+            wait = int((allowance.expires_at - now).total_seconds()) + 1
+            when = "a minute" if wait <= 60 else f"{-(-wait // 60)} minutes"
+            raise Throttled(f"Too many {self.what}. Try again in {when}.", retry_after=wait)
+
+    def must_not_be_spent(self, client: str) -> None:
+        """Refuse before costly work, without taking a lock. Only `spend` counts."""
+        for allowance in Allowance.objects.filter(key=self._key(client)):
+            self._refuse_if_spent(allowance, timezone.now())
+
     def spend(self, client: str) -> None:
         """Count one use by an account id or an address, or refuse it. Only a keyed hash of that is stored."""
-        key, now = salted_hmac(self.what, client, algorithm="sha256").hexdigest(), timezone.now()
+        key, now = self._key(client), timezone.now()
         with transaction.atomic():
             allowance, _ = Allowance.objects.select_for_update().get_or_create(
                 key=key, defaults={"expires_at": now}
             )
             if allowance.expires_at <= now:
                 allowance.used, allowance.expires_at = 0, now + self.per
-            if allowance.used >= self.most:
-                wait = int((allowance.expires_at - now).total_seconds()) + 1
-                when = "a minute" if wait <= 60 else f"{-(-wait // 60)} minutes"
-                raise Throttled(f"Too many {self.what}. Try again in {when}.", retry_after=wait)
+            self._refuse_if_spent(allowance, now)
             allowance.used += 1
             allowance.save()
 

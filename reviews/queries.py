@@ -12,6 +12,9 @@ from records.domain.errors import NotFound
 from reviews.models import Decision, Item, ItemVersion, Message, Outcome, Text
 from reviews.workflow import State
 
+# The queue's order: changes to published figures, then new ones.
+HALVES = ((Item.Kind.CORRECTION, Item.Kind.RETRACTION), (Item.Kind.SUBMISSION,))
+
 
 def owned_by(user: User) -> QuerySet[Item]:
     return Item.objects.filter(Q(submitter=user) | Q(filed_by=user))
@@ -32,13 +35,22 @@ def item_for(user: User, item_id: int, *, lock: bool = False) -> Item:
 
 def queue() -> QuerySet[Item]:
     """What waits for a moderator: changes to published figures first, then the oldest."""
-    is_new = Case(When(kind=Item.Kind.SUBMISSION, then=1), default=0)
+    is_new = Case(When(kind__in=HALVES[1], then=1), default=0)
     return Item.objects.filter(status=State.PENDING).order_by(is_new, "pk")
 
 
-def places() -> dict[int, int]:
-    """The place of each waiting item, by id, counted from 1."""
-    return {item_id: place for place, item_id in enumerate(queue().values_list("pk", flat=True), 1)}
+def places(items: Sequence[Item]) -> tuple[dict[int, int], int]:
+    """The place of each waiting one of these, by id and counted from 1, and how many wait in all."""
+    found: dict[int, int] = {}
+    ahead = 0
+    for kinds in HALVES if any(item.status == State.PENDING for item in items) else ():
+        half = Item.objects.filter(status=State.PENDING, kind__in=kinds)
+        if own := [item.pk for item in items if item.status == State.PENDING and item.kind in kinds]:
+            between = half.filter(pk__range=(min(own), max(own))).order_by("pk").values_list("pk", flat=True)
+            first = ahead + half.filter(pk__lt=min(own)).count() + 1
+            found |= {item_id: place for place, item_id in enumerate(between, first)}
+        ahead += half.count()
+    return found, ahead
 
 
 def outcomes(items: Sequence[Item]) -> dict[int, list[Outcome]]:

@@ -16,13 +16,14 @@ from records import queries as records
 from records.actors import User, require
 from records.domain.records import Label
 from reviews.models import Decision, Item, ItemVersion
+from reviews.queries import HALVES
 from reviews.services.independence import DECIDE, barred_items
 from reviews.workflow import OPEN, Move, State
 
 ANY_STATE = "any"
 CLAIMS = {"mine": "Claimed by me", "free": "Not claimed", "others": "Claimed by others"}
 ANY_FINDING, NO_FINDING = "any", "none"
-_HALVES = (Q(kind__in=[Item.Kind.CORRECTION, Item.Kind.RETRACTION]), Q(kind=Item.Kind.SUBMISSION))
+_HALVES = [Q(kind__in=kinds) for kinds in HALVES]
 _RECENT_DECISIONS = 500
 
 

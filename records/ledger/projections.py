@@ -48,7 +48,7 @@ REVISIONS = sql.Table(
 DOCUMENTS = sql.Table("record_document", {"since": "int8", "data": "bytea"})
 Row = tuple[Any, ...]
 _MOST_HELD = 10_000
-_NAMES = "hardware, edition, system, model, runtime"
+_NAMES = "hardware, edition, system, model, runtime, tags"
 
 
 def _cells(*names: str) -> "itemgetter[Any]":
@@ -249,7 +249,7 @@ def revisions_at(positions: Sequence[int]) -> list[Record]:
 
 
 def names_replaced(start: int) -> list[tuple[str | None, ...]]:
-    """Hardware, edition, system, model and runtime, of the revisions replaced from a log size on."""
+    """Hardware, edition, system, model, runtime and tags, of the revisions replaced from a log size on."""
     return sql.select(f"SELECT DISTINCT {_NAMES} FROM record_revision WHERE until >= %s", [start])
 
 

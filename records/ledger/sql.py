@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import orjson
 import psycopg
@@ -18,6 +18,7 @@ from records.domain.errors import Busy
 from records.ledger import backlog
 
 T = TypeVar("T")
+Query: TypeAlias = tuple[str, Sequence[Any]]
 BATCH = 500
 RUN = 4 * BATCH  # bulk work reads this much at once, because a read waits for every write before it
 _FEW, _AT_ONCE = 20, 100
@@ -69,12 +70,18 @@ def select(query: str, params: Sequence[Any] = (), *, prepare: bool = False) -> 
     return rows
 
 
+def compiled(values: "QuerySet[Any, Any]") -> Query | None:
+    """None if nothing can match."""
+    try:
+        return values.query.sql_with_params()
+    except EmptyResultSet:
+        return None
+
+
 def rows_of(values: "QuerySet[Any, Any]") -> list[tuple[Any, ...]]:
     """Run a `values_list` whose columns need no conversion."""
-    try:
-        return select(*values.query.sql_with_params())
-    except EmptyResultSet:
-        return []
+    query = compiled(values)
+    return select(*query) if query else []
 
 
 def execute(statement: str, params: Sequence[Any] | None = None) -> None:

@@ -84,6 +84,15 @@ class Tallies:
         return sum(_checksum(counts.items()) for _, counts in self.changes())
 
 
+def values_of(*facets: str) -> list[tuple[str, Any, int]]:
+    """Each facet's values with their counts. Asked for several facets at once, SQLite would read every source too."""
+    query = " UNION ALL ".join(
+        [f"SELECT facet, value, records FROM {VALUES.name} WHERE facet = %s"] * len(facets)
+    )
+    rows = ((facet, orjson.loads(text), count) for facet, text, count in sql.select(query, facets))
+    return [(facet, tuple(value) if facet == "hardware" else value, count) for facet, value, count in rows]
+
+
 def _add(counts: dict[Key, int], keys: Iterable[Key], change: int) -> None:
     for key in keys:
         counts[key] = counts.get(key, 0) + change

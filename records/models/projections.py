@@ -6,20 +6,23 @@ from django.db import models
 
 from records.models.columns import KeyField, Position
 
+# Written into the SQL. For a parameter, SQLite would check each row of a partial index against the table.
+IS_ACTIVE = models.Q(status=models.Func(template="'active'", output_field=models.TextField()))
 
-def held_at(size: int | None) -> models.Q:
+
+def held_at(size: int | models.OuterRef | None) -> models.Q:
     if size is None:
         return models.Q(until=None)
     return models.Q(models.Q(until=None) | models.Q(until__gte=size), since__lt=size)
 
 
 class RevisionQuerySet(models.QuerySet["Revision"]):
-    def at(self, size: int | None = None) -> Self:
+    def at(self, size: int | models.OuterRef | None = None) -> Self:
         """The revision of each record that held at a log size; by default, now."""
         return self.filter(held_at(size))
 
     def active(self) -> Self:
-        return self.filter(status="active")
+        return self.filter(IS_ACTIVE)
 
 
 class Document(models.Model):
@@ -86,7 +89,17 @@ class Revision(Facets):
                 name="revision_browse",
             ),
             models.Index(fields=["model", "record_id"], name="revision_model"),
+            models.Index(
+                fields=["model", "source_key"],
+                condition=models.Q(until=None, status="active"),
+                name="revision_browse_model",
+            ),
             models.Index(fields=["label", "record_id"], name="revision_label"),
+            models.Index(fields=["metric", "record_id"], name="revision_metric"),
+            models.Index(fields=["runtime", "record_id"], name="revision_runtime"),
+            models.Index(
+                fields=["tags", "record_id"], condition=models.Q(tags__isnull=False), name="revision_tags"
+            ),
             models.Index(fields=["until"], condition=models.Q(until__isnull=False), name="revision_replaced"),
             models.Index(fields=["number"], name="revision_number"),
             models.Index(

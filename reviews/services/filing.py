@@ -32,17 +32,19 @@ _AMENDABLE: dict[str, tuple[str, ...]] = {
 }
 
 
-def _count(actor: User) -> None:
-    Limit("filings and amendments", settings.FILINGS_PER_HOUR).spend(actor_id(actor))
+def _limit() -> Limit:
+    return Limit("filings and amendments", settings.FILINGS_PER_HOUR)
 
 
 def _file(kind: str, content: Json, actor: User, on_behalf_of: User | None = None) -> Item:
     if on_behalf_of is not None:
         require(actor, DECIDE)
     item = Item(kind=kind, submitter=on_behalf_of or actor, filed_by=actor, record_id=content.get("record"))
+    _limit().must_not_be_spent(actor_id(actor))
+    items.assess(item, content)  # the slow part, and on SQLite a transaction holds up every other writer
     with sql.refusing_when_busy(), transaction.atomic():
-        _count(actor)
-        items.write_version(item, content, actor, "Filed")
+        _limit().spend(actor_id(actor))
+        items.write_assessed(item, content, actor, "Filed")
     return item
 
 
@@ -180,6 +182,6 @@ def amend(*, actor: User, item_id: int, seen: int, **given: Any) -> Item:
             return item
         items.move(item, Move.AMEND, seen=seen)
         item.keeps_ids = False  # its owner has now written it, so its ids are local names
-        _count(actor)
+        _limit().spend(actor_id(actor))
         items.write_version(item, content, actor, "Amended")
         return item

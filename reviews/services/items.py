@@ -49,9 +49,18 @@ def _title(item: Item, content: Json) -> str:
     )
 
 
+def assess(item: Item, content: Json) -> None:
+    """Give an item its title and findings, in memory."""
+    item.title, item.findings = _title(item, content), findings_for(item, content)
+
+
 def write_version(item: Item, content: Json, author: User | None, why: str) -> None:
     """Save a new or amended item, with what it now says."""
-    item.title, item.findings = _title(item, content), findings_for(item, content)
+    assess(item, content)
+    write_assessed(item, content, author, why)
+
+
+def write_assessed(item: Item, content: Json, author: User | None, why: str) -> None:
     save(item, author, why)
     text = Text.objects.create(content=orjson.dumps(content).decode())
     ItemVersion.objects.create(item=item, number=item.version, author=author, text=text)

@@ -113,8 +113,12 @@ class Lookalikes:
 
     def peers(self) -> Iterator[Json]:
         """A sample of the active records on the same hardware and model."""
-        for among, _ in islice(self._published_setups(), MOST_PEER_SETUPS):
-            yield from (record.content for record in records.records_in(among[:PEERS_PER_SETUP]))
+        for among, rows in islice(self._published_setups(), MOST_PEER_SETUPS):
+            sample = sql.rows_of(among.values_list("since")[: PEERS_PER_SETUP + 1])
+            if len(sample) > PEERS_PER_SETUP:
+                # The index gives the lowest figures first, and beside only those an ordinary one would look far off.
+                sample = [found for row in _of_each_metric(rows) for found in _around(among, row)]
+            yield from (record.content for record in records.records_at({since for (since,) in sample}))
 
     def submitted(self, besides: int | None) -> Iterator[tuple[int, list[Json]]]:
         """Other submissions that may hold copies, each with its pending and refused rows."""
@@ -144,6 +148,21 @@ class Lookalikes:
             return set(keys)
         found = self._fetch(others.filter(setup__in=keys), MOST_RECORDS, "setup")
         return {key for key, _ in found} if len(found) < MOST_RECORDS else set(keys)
+
+
+def _of_each_metric(rows: list[Json]) -> list[Json]:
+    return list({row["metric"]: row for row in rows}.values())
+
+
+def _around(among: QuerySet[Revision], row: Json) -> list[tuple[Any, ...]]:
+    """The nearest figures on each side of a row's, for its metric and accelerator count."""
+    count, number = row["profile"]["hardware"]["accelerator_count"], float(row["value"])
+    alike = among.filter(metric=row["metric"], accelerator_count=count).values_list("since")
+    sides = (
+        alike.filter(number__gte=number).order_by("number"),
+        alike.filter(number__lt=number).order_by("-number"),
+    )
+    return [found for side in sides for found in sql.rows_of(side[: PEERS_PER_SETUP // 8])]
 
 
 def _figures(rows: list[Json]) -> list[str]:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from highvram.web.public.asking import whole_number
 from records import queries
 from records.domain.records import Record
+from records.filters import conditions, meeting, passing, unindexed
 from records.ledger import sql
 from records.models import Revision
 
@@ -22,17 +23,27 @@ class Page(NamedTuple):
         return queries.records_at(self.positions)
 
 
-def _first(found: QuerySet[Revision], most: int, *, among: int) -> list[tuple[str, int]]:
+def _first(found: QuerySet[Revision], most: int, *, few: bool) -> list[tuple[str, int]]:
     """Narrow rows are sorted first, so that only the documents that are shown get read."""
     rows = found.values_list("source_key", "since")
     # Asked for a few rows in this order, the database would walk every source in search of them.
-    candidates = rows.order_by() if among <= _FEW else rows.order_by("source_key", "since")[:most]
+    candidates = rows if few else rows.order_by("source_key", "since")[:most]
     return sorted((str(key), since) for key, since in sql.rows_of(candidates))[:most]
+
+
+def _along_sources(filters: queries.Filters) -> QuerySet[Revision]:
+    """Many matches. Only an index that is in order of source may be used, or all of them would be sorted."""
+    wanted = conditions(filters)
+    leading = next((name for name in ("source", "hardware", "model") if name in wanted), "q")
+    return meeting(
+        (part if name == leading else unindexed(part) for name, part in wanted.items()), filters.size
+    )
 
 
 def page_of(filters: queries.Filters, after: str, size: int) -> Page:
     """Within a source, log order keeps a profile's records together. One that changes moves to the end."""
-    found = queries.matching(filters)
+    few = queries.totals(filters)[0] <= _FEW
+    found = passing(filters, whole=True) if few else _along_sources(filters)
     cut = set()
     if after:
         key, inside, position = after.partition(":")
@@ -43,7 +54,7 @@ def page_of(filters: queries.Filters, after: str, size: int) -> Page:
             cut.add(key)
         else:
             found = found.filter(source_key__gt=key)
-    rows = _first(found, size + 1, among=queries.totals(filters)[0])
+    rows = _first(found, size + 1, few=few)
     following = None
     if len(rows) > size:
         beyond = rows.pop()[0]
