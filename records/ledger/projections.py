@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any, Literal
 
 import orjson
+from django.db.models import Count, Min, QuerySet
 
 from records.catalogue.pairing import pair_key
 from records.domain import events
@@ -17,7 +18,7 @@ from records.domain.search import searchable
 from records.ledger import backlog, canonical, sql, tallies
 from records.ledger.entries import Entry, Logged
 from records.ledger.tallies import Tallies
-from records.models import Snapshot
+from records.models import Revision, Snapshot
 
 REVISIONS = sql.Table(
     "record_revision",
@@ -43,6 +44,7 @@ REVISIONS = sql.Table(
         "tags": "text",
         "search": "text",
         "pair_key": "text",
+        "combination": "int8",
     },
 )
 DOCUMENTS = sql.Table("record_document", {"since": "int8", "data": "bytea"})
@@ -93,7 +95,7 @@ def _revision_row(position: int, record: Record) -> Row:
         model["name"], model["quantization"], runtime["name"], runtime["backend"], profile["workload"]["test"],
         *tags,
     )  # fmt: skip
-    return (
+    row = (
         position,
         content["id"],
         record.revision,
@@ -116,6 +118,7 @@ def _revision_row(position: int, record: Record) -> Row:
         "".join(map(searchable, texts)),
         pair_key(content),
     )
+    return (*row, tallies.combination_id(_COMBINATION(row)))
 
 
 def _erased_row(entry: Entry) -> Row:
@@ -246,6 +249,17 @@ def revisions_at(positions: Sequence[int]) -> list[Record]:
         )
         found |= {since: record_from(document, standing) for since, document, standing in rows}
     return [found[position] for position in positions if position in found]
+
+
+def counted_by(columns: Sequence[str], revisions: QuerySet[Revision]) -> list[Row]:
+    """Some facet columns of each combination, and then its number of revisions. One number sorts faster than all."""
+    groups = sql.compiled(revisions.values("combination").annotate(one=Min("since"), members=Count("*")))
+    if groups is None:
+        return []
+    named = ", ".join(f"r.{column}" for column in columns)
+    return sql.select(
+        f"SELECT {named}, g.members FROM ({groups[0]}) g JOIN record_revision r ON r.since = g.one", groups[1]
+    )
 
 
 def names_replaced(start: int) -> list[tuple[str | None, ...]]:

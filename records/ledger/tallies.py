@@ -40,14 +40,18 @@ def _json(value: Any) -> str:
     return orjson.dumps(value).decode()
 
 
+@lru_cache(maxsize=256)
+def combination_id(combination: Key) -> int:
+    """Stands in for a unique key over `FACET_COLUMNS`, which may be NULL."""
+    return int.from_bytes(blake2b(orjson.dumps(combination), digest_size=8).digest(), signed=True)
+
+
 @lru_cache(maxsize=32768)
 def _keys_of(combination: Key) -> tuple[Key, list[Key]]:
-    # The id stands in for a unique key over columns that may be NULL.
-    row_id = int.from_bytes(blake2b(orjson.dumps(combination), digest_size=8).digest(), signed=True)
     *hardware, model, runtime, metric, label, tags = combination
     values = {"hardware": hardware, "model": model, "runtime": runtime, "metric": metric, "label": label}
     named = [*values.items(), *(("tag", tag) for tag in set(orjson.loads(tags or "[]")))]
-    return (row_id, *combination), [(facet, _json(value)) for facet, value in named]
+    return (combination_id(combination), *combination), [(facet, _json(value)) for facet, value in named]
 
 
 class Tallies:

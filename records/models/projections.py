@@ -69,6 +69,7 @@ class Revision(Facets):
     number = models.FloatField(null=True, help_text="For finding nearby figures; never for display.")
     pair_key = KeyField(null=True, help_text="Equal for the two sides of a controlled pair.")
     search = models.TextField(null=True)
+    combination = models.BigIntegerField(null=True, help_text="A hash of the facets, to count by.")
 
     document = models.ForeignObject(
         Document, models.DO_NOTHING, ["since"], ["since"], null=True, related_name="+"

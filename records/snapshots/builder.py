@@ -2,8 +2,10 @@
 
 import hashlib
 import tempfile
+import threading
 import zipfile
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -37,8 +39,8 @@ REDACTED_MEANWHILE = "redacted_meanwhile"
 
 
 def _record_batches(size: int, progress: Progress) -> Iterator[list[bytes]]:
-    total, done, after = queries.active(size).count(), 0, ""
-    while page := queries.documents(queries.Filters(size=size), after=after, limit=sql.BATCH):
+    total, done, after = queries.totals(queries.Filters(size=size))[0], 0, ""
+    while page := queries.documents(queries.Filters(size=size), after=after, limit=sql.RUN):
         yield [document for _, document in page]
         done, after = done + len(page), page[-1][0]
         progress("Writing records", done, total)
@@ -117,7 +119,7 @@ def _header(checkpoint: Checkpoint, data: datafiles.DataFiles, **facts: Any) -> 
         "origin": checkpoint.origin,
         "root_hash": checkpoint.root.hex(),
         "observations": data.records,
-        "sources": data.sources,
+        "sources": queries.totals(queries.Filters(size=checkpoint.size))[1],
         "licence": settings.DATA_LICENCE,
         **facts,
     }
@@ -126,12 +128,27 @@ def _header(checkpoint: Checkpoint, data: datafiles.DataFiles, **facts: Any) -> 
 def _add_data(
     archive: zipfile.ZipFile, data: datafiles.DataFiles, header: Json, progress: Progress
 ) -> dict[str, Member]:
-    large = any(file.stat().st_size > zipfile.ZIP64_LIMIT // 2 for file in data.folder.iterdir())
-    members = {}
-    for name in DATA_FILES:
-        chunks = data.json_chunks(header) if name == formats.JSON_FILE else data.chunks(name)
-        members[name] = _add(archive, name, chunks, large=large)
-        progress("Compressing", len(members), len(DATA_FILES))
+    # Quoting can double a CSV cell, and no file outgrows the JSON by more than that.
+    large = (data.folder / formats.JSON_FILE).stat().st_size > zipfile.ZIP64_LIMIT // 4
+    written = threading.Event()
+    early = {
+        formats.JSON_FILE: data.json_chunks(header),
+        formats.CSV_FILE: data.growing_chunks(formats.CSV_FILE, written),
+    }
+    with ThreadPoolExecutor(1) as thread:  # zlib works without the GIL, so this takes no time from the tables
+        adding = thread.submit(
+            lambda: {name: _add(archive, name, early[name], large=large) for name in early}
+        )
+        try:
+            datafiles.write_tables(data, progress)
+        finally:
+            written.set()
+    members = adding.result()
+    progress("Compressing", len(members), len(DATA_FILES))
+    members[formats.SQLITE_FILE] = _add(
+        archive, formats.SQLITE_FILE, data.chunks(formats.SQLITE_FILE), large=large
+    )
+    progress("Compressing", len(members), len(DATA_FILES))
     return members
 
 
@@ -152,7 +169,7 @@ def export(
     earlier = Snapshot.objects.filter(Q(number__lt=number) if number else Q(sealed_position__lt=size)).first()
     since = changes_since(earlier, size) if earlier else None
     with tempfile.TemporaryDirectory(prefix="highvram-") as folder, zipfile.ZipFile(target, "w") as archive:
-        data = datafiles.write(Path(folder), _record_batches(size, progress), _withdrawn(size))
+        data = datafiles.write_json(Path(folder), _record_batches(size, progress), _withdrawn(size))
         header = _header(checkpoint, data, number=number, note=note, previous=since and since.number)
         members = _add_data(archive, data, header, progress)
         if full:

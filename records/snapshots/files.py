@@ -18,7 +18,12 @@ from records.progress import Progress, silent
 from records.snapshots.manifest import Member
 
 # Where each stage of a build starts and ends, in per cent.
-_STAGES = {"Writing records": (0, 55), "Compressing": (55, 85), "Writing events": (85, 99)}
+_STAGES = {
+    "Writing records": (0, 25),
+    "Writing tables": (25, 70),
+    "Compressing": (70, 85),
+    "Writing events": (85, 99),
+}
 _SEALED = re.compile(r"snapshot-([0-9]+)-[0-9a-f]{64}\.zip")
 
 

@@ -13,6 +13,12 @@ _INDEXES = [
     ["hardware_name", "id"],
     ["model_name", "id"],
     ["label", "id"],
+    ["metric", "id"],
+    ["runtime_name", "id"],
+    ["profile_tags", "id"],
+    ["hardware_name", "source_key"],
+    ["model_name", "source_key"],
+    ["value_number"],
     ["hardware_name", "model_name", "value_number"],
 ]
 
