@@ -2,16 +2,18 @@
 
 import copy
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from highvram import starter as starter_data
 from records.catalogue.store import catalogue
+from records.domain.errors import Throttled
 from reviews.checks import duplicates
 from reviews.checks.suite import check_source
 from reviews.intake.document import contents
 from reviews.models import Item
-from reviews.services import conversation, filing, loading, lookalikes
+from reviews.services import conversation, filing, items, loading, lookalikes
 from tests.support.builders import a_document, a_source, a_user, decide, propose, publish, read
 
 CITED = ("cited-snapshot-2.json", "cited-snapshot-3-additions.json")
@@ -196,3 +198,23 @@ def test_running_out_of_lookups_is_said(contributor, monkeypatch):
     publish(value="20.5")
 
     assert len(found(submit(contributor, value="21.5"), "partly_compared")) == 1
+
+
+def test_among_many_peers_only_a_figure_far_from_all_is_flagged(contributor, monkeypatch):
+    monkeypatch.setattr(lookalikes, "PEERS_PER_SETUP", 16)
+    loading.publish(read(*(a_source(value=f"{20 + step}.1") for step in range(20)), a_source(value="120.1")))
+
+    def far(value):
+        return [said for said in found(submit(contributor, value=value), "implausible") if said["records"]]
+
+    assert not far("125.7")
+    assert far("5.7")
+
+
+def test_a_client_over_its_limit_costs_no_checks(contributor, settings, monkeypatch):
+    settings.FILINGS_PER_HOUR = 1
+    submit(contributor)
+    monkeypatch.delattr(items, "findings_for")
+
+    with pytest.raises(Throttled):
+        submit(contributor)

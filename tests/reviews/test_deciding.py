@@ -7,7 +7,7 @@ from records.domain.errors import Invalid, NotAllowed, Refusal
 from records.ledger import integrity
 from reviews import queries
 from reviews.services import conversation, deciding, filing, loading, moderation
-from tests.support.builders import a_document, a_source, decide, publish, read
+from tests.support.builders import a_document, a_source, decide, propose, publish, read
 from tests.support.desk import a_post, submit, written
 
 
@@ -117,3 +117,13 @@ def test_a_sources_records_are_checked_all_or_none(moderator, contributor):
     assert [record.label for record in check(seen={"p-1": 1, "p-2": 1})] == ["source-checked"] * 2
     with pytest.raises(NotAllowed, match="already source-checked"):
         check(seen={"p-1": 2})
+
+
+def test_any_items_places_are_their_places_in_the_whole_queue(starter, contributor):
+    propose(contributor, "lhl-20250806-rtx4090-fa0-tg128", {"value": "1"})
+    waiting = list(queries.queue())
+
+    for chosen in (waiting[:1], waiting[5:6], waiting[::7], waiting[-1:]):
+        places, count = queries.places(chosen)
+        assert [places[item.pk] for item in chosen] == [waiting.index(item) + 1 for item in chosen]
+        assert count == len(waiting)

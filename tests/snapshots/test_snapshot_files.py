@@ -20,7 +20,7 @@ from records import jobs
 from records.domain.errors import Corrupt
 from records.ledger import integrity, sql, store
 from records.models import Snapshot
-from records.snapshots import sealing
+from records.snapshots import datafiles, sealing
 from reviews.models import Item
 from tests.support.archives import csv_rows, database_of, exported, json_of, members, records_of, stored
 from tests.support.builders import correct, publish
@@ -227,3 +227,15 @@ def test_diff_lets_no_text_drive_the_terminal(contributor, moderator, tmp_path):
     correct(contributor, moderator, "row", {"source.title": "\x1b[2J\x9b2J"})
 
     assert compared(tmp_path, old, exported()).replace("\n", "").isprintable()
+
+
+def test_files_of_many_chunks_and_batches_hold_the_same_rows(starter, monkeypatch):
+    whole = exported()
+    monkeypatch.setattr(datafiles, "_CHUNK", 512)
+    monkeypatch.setattr(datafiles, "_BATCH", 7)
+    monkeypatch.setattr(sql, "RUN", 10)
+
+    in_parts = exported()
+
+    assert len(csv_rows(whole)) == 43
+    assert (json_of(in_parts), csv_rows(in_parts)) == (json_of(whole), csv_rows(whole))
