@@ -1,9 +1,11 @@
 """Turning what a reader asked for into conditions on the projections."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import itemgetter
+from typing import NamedTuple
 
 import orjson
 from django.db.models import Case, Q, QuerySet, When
@@ -40,42 +42,73 @@ class Filters:
     size: int | None = None
 
 
+class _Condition(NamedTuple):
+    """`rows` is roughly how many an index finds for it, if it has one."""
+
+    where: Q
+    rows: float = math.inf
+
+
+def unindexed(condition: Q) -> Q:
+    """The same condition, which the planner can neither estimate nor choose an index for."""
+    return Q(Case(When(condition, then=True), default=False))
+
+
+def _one_of(column: str, values: set[str | None], known: Vocabulary) -> _Condition:
+    where = Q(**{f"{column}__in": values - {None}})
+    rows = sum(known.sizes[column, value] for value in values)
+    return _Condition(where | Q(**{column: None}) if None in values else where, rows)
+
+
 @lru_cache(maxsize=256)
-def _hardware(wanted: str, known_names: Vocabulary) -> Q:
+def _hardware(wanted: str, known: Vocabulary) -> _Condition:
     if wanted == UNKNOWN:
-        return Q(hardware=None, edition=None)
-    names, spelled = known_names.catalogue, known_names.hardware
-    key = asked.key if (asked := names.hardware(wanted)) else ""
-    matches = {
+        return _Condition(Q(hardware=None, edition=None), known.sizes["hardware", None])
+    key = asked.key if (asked := known.catalogue.hardware(wanted)) else ""
+
+    by_name = {
         (name, edition, system)
-        for name, edition, system in spelled
-        if (known := names.hardware(name, edition))
-        and key in (known.key, known.family_key, spelling(name or ""))
+        for name, edition, system in known.hardware
+        if (named := known.catalogue.hardware(name, edition))
+        and key in (named.key, named.family_key, spelling(name or ""))
     }
-    # A name whose every edition matches needs no more than that name, which an index finds in order.
-    whole = {name for name, _, _ in matches} - {name for name, _, _ in spelled - matches} - {None}
-    condition = Q(hardware__in=whole)
-    for name, edition in {(name, edition) for name, edition, _ in matches if name not in whole}:
-        condition |= Q(hardware=name, edition=edition)
-    systems = {system for *_, system in spelled - matches if system and spelling(system).startswith(key)}
-    return condition | Q(system__in=systems) if systems else condition
+    systems = {
+        system for *_, system in known.hardware - by_name if system and spelling(system).startswith(key)
+    }
+    matching = by_name | {spelled for spelled in known.hardware if spelled[2] in systems}
+    names = {name for name, _, _ in matching}
+    where, rows = _one_of("hardware", names, known)
+    if names.isdisjoint(name for name, _, _ in known.hardware - matching):
+        return _Condition(where, rows)
+    # The index finds names. Only some of their editions or systems match, so the rest are sifted out.
+    whole = {name for name, _, _ in by_name} - {name for name, _, _ in known.hardware - by_name} - {None}
+    exactly = Q(hardware__in=whole) | Q(system__in=systems)
+    for name, edition in {(name, edition) for name, edition, _ in by_name if name not in whole}:
+        exactly |= Q(hardware=name, edition=edition)
+    return _Condition(where & unindexed(exactly), rows)
 
 
 @lru_cache(maxsize=256)
-def _named(column: str, wanted: str, known_names: Vocabulary) -> Q:
+def _named(column: str, wanted: str, known: Vocabulary) -> _Condition:
     if wanted == UNKNOWN:
-        return Q(**{column: None})
-    key = known_names.catalogue.model_key if column == "model" else spelling
-    used = [name for name in getattr(known_names, column) if name and key(name) == key(wanted)]
-    return Q(**{f"{column}__in": used})
+        return _one_of(column, {None}, known)
+    key = known.catalogue.model_key if column == "model" else spelling
+    return _one_of(
+        column, {name for name in getattr(known, column) if name and key(name) == key(wanted)}, known
+    )
 
 
 @lru_cache(maxsize=256)
-def _tagged(wanted: str, known_names: Vocabulary) -> Q:
+def _tagged(wanted: str, known: Vocabulary) -> _Condition:
     quoted = orjson.dumps(wanted).decode()
-    lists = [tags for tags in known_names.tags if tags and quoted.casefold() in tags.casefold()]
+    folded = quoted.encode().lower()  # ASCII only, as SQLite does
+    lists = {tags for tags in known.tags if tags and folded in tags.encode().lower()}
     # A tag that is in many different lists is common enough for a scan to find.
-    return Q(tags__icontains=quoted) & (Q(tags__in=lists) if len(lists) <= _FEW_LISTS else Q())
+    return (
+        _one_of("tags", {*lists}, known)
+        if len(lists) <= _FEW_LISTS
+        else _Condition(Q(tags__icontains=quoted))
+    )
 
 
 def _count(wanted: str) -> Q:
@@ -102,43 +135,53 @@ def _in_sources_with(words: list[str], *, whole: bool) -> Q:
     return Q(source_key__in=rarest[0].intersection(*rarest[1:])) if rarest else Q()
 
 
-def _search(text: str, size: int | None, *, whole: bool) -> Q:
+def _search(text: str, size: int | None, *, whole: bool) -> _Condition:
     phrases = [phrase for phrase in map(searchable, text.split()[:12]) if phrase]
-    condition = Q(*(Q(search__contains=phrase) for phrase in phrases)) if phrases else _NOTHING
-    if size is None:
-        words = {word for word in "".join(phrases).split() if len(word) > 1}
-        condition &= _in_sources_with(sorted(words, key=len, reverse=True)[:6], whole=whole)
+    # PostgreSQL would take the words for independent, expect few matches, and sort them all.
+    condition = unindexed(Q(*(Q(search__contains=phrase) for phrase in phrases))) if phrases else _NOTHING
+    words = {word for word in "".join(phrases).split() if len(word) > 1} if size is None else set()
+    condition &= (narrowed := _in_sources_with(sorted(words, key=len, reverse=True)[:6], whole=whole))
     as_id = _starting("record_id", text.strip())
     if PUBLIC_ID.fullmatch(text.strip()) and Revision.objects.filter(as_id).exists():
         condition |= as_id
-    return condition
+    return _Condition(condition, _FEW_SOURCES if narrowed or not phrases else math.inf)
 
 
-def conditions(filters: Filters, *, whole: bool = False) -> dict[str, Q]:
-    """A condition for each facet that is filtered, and for `source` and `q`."""
-    found = {}
+def _conditions(filters: Filters, *, whole: bool) -> dict[str, _Condition]:
+    found, known = {}, cache(lambda: vocabulary(filters.size))
     if filters.hardware:
-        found["hardware"] = _hardware(filters.hardware, vocabulary(filters.size))
+        found["hardware"] = _hardware(filters.hardware, known())
     if filters.accelerator_count:
-        found["hardware"] = found.get("hardware", Q()) & _count(filters.accelerator_count)
+        where, rows = found.get("hardware", _Condition(Q()))
+        found["hardware"] = _Condition(where & _count(filters.accelerator_count), rows)
     for column, wanted in (("model", filters.model), ("runtime", filters.runtime)):
         if wanted:
-            found[column] = _named(column, wanted, vocabulary(filters.size))
+            found[column] = _named(column, wanted, known())
     for column, wanted in (("metric", filters.metric), ("label", filters.label)):
         if wanted:
-            found[column] = Q(**{column: wanted})
+            found[column] = _Condition(Q(**{column: wanted}), known().sizes[column, wanted])
     if filters.tag:
-        found["tag"] = _tagged(filters.tag, vocabulary(filters.size))
+        found["tag"] = _tagged(filters.tag, known())
     if filters.source:
-        found["source"] = Q(source_key=filters.source)
+        found["source"] = _Condition(Q(source_key=filters.source), 0)
     if filters.q and filters.q.strip():
         found["q"] = _search(filters.q, filters.size, whole=whole)
     return found
 
 
-def unindexed(condition: Q) -> Q:
-    """The same condition, for which the planner cannot choose an index."""
-    return Q(Case(When(condition, then=True), default=False))
+def conditions(filters: Filters) -> dict[str, Q]:
+    """A condition for each facet that is filtered, and for `source` and `q`."""
+    return {name: where for name, (where, _) in _conditions(filters, whole=False).items()}
+
+
+def led_by_rarest(filters: Filters, among: Collection[str] | None = None) -> tuple[Q, ...]:
+    """The conditions for a page in some order, where only the rarest, of those named, may use its index.
+
+    SQLite knows how common an index's values are on average, but not that one label is rare and another is not.
+    """
+    found = _conditions(filters, whole=False)
+    leading = min(filter(found.__contains__, among or found), key=lambda name: found[name].rows, default=None)
+    return tuple(where if name == leading else unindexed(where) for name, (where, _) in found.items())
 
 
 def meeting(wanted: Iterable[Q], size: int | None) -> QuerySet[Revision]:
@@ -147,4 +190,4 @@ def meeting(wanted: Iterable[Q], size: int | None) -> QuerySet[Revision]:
 
 def passing(filters: Filters, *, whole: bool = False) -> QuerySet[Revision]:
     """The active records that pass every filter. `whole` says that all will be read, and not just a page."""
-    return meeting(conditions(filters, whole=whole).values(), filters.size)
+    return meeting((where for where, _ in _conditions(filters, whole=whole).values()), filters.size)

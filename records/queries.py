@@ -15,12 +15,10 @@ from records.domain.ids import PUBLIC_ID
 from records.domain.records import ERASED, Record
 from records.filters import UNKNOWN as UNKNOWN
 from records.filters import Filters as Filters
-from records.filters import conditions, meeting, passing, unindexed
+from records.filters import led_by_rarest, meeting, passing
 from records.ledger import projections, sql, store
 from records.ledger.entries import Logged
 from records.models import FacetValue, Revision
-
-_MOST_SORTED = 1000
 
 
 def record(record_id: str) -> Record:
@@ -89,19 +87,19 @@ def matching(filters: Filters) -> QuerySet[Revision]:
 def _page_query(wanted: tuple[Q, ...], size: int | None, after: str, limit: int) -> sql.Query | None:
     """Remembered, because the ORM takes longer to write this than the database does to answer it."""
     page = meeting((*wanted, Q(record_id__gt=after)), size).order_by("record_id")[:limit]
-    return sql.compiled(page.values_list("record_id", "document__data"))
+    return sql.compiled(page.values_list("record_id", "since"))
+
+
+def positions(filters: Filters, *, limit: int) -> list[int]:
+    """Where in the log the records of the first page were made."""
+    query = _page_query(led_by_rarest(filters), filters.size, "", limit)
+    return [since for _, since in sql.select(*query)] if query else []
 
 
 def documents(filters: Filters, *, after: str = "", limit: int = 50) -> list[tuple[str, bytes]]:
     """A page of `(id, JSON)` that starts after an id, so a deep page costs what the first does."""
-    wanted = conditions(filters)
-    if filters.hardware and filters.model:
-        # Their joint index is not in order of id. Sorting suits a rare setup, and walking the hardware a common one.
-        setup = Revision.objects.filter(wanted["hardware"], wanted["model"])
-        if sql.rows_of(setup.values_list("since")[_MOST_SORTED : _MOST_SORTED + 1]):
-            wanted["model"] = unindexed(wanted["model"])
-    query = _page_query(tuple(wanted.values()), filters.size, after, limit)
-    return sql.select(*query) if query else []
+    query = _page_query(led_by_rarest(filters), filters.size, after, limit)
+    return projections.with_documents(query) if query else []
 
 
 def sources(after: str = "", limit: int = 50) -> list[tuple[Json, int]]:

@@ -1,14 +1,19 @@
 """The names that records use, as their sources spelled them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+from django.db.models import Sum
 
 from records.caching import following_the_log, until_catalogue_changes
 from records.catalogue import store as catalogue_store
 from records.domain.names import Catalogue
 from records.ledger import projections, tallies
 from records.models import Combination
+
+_COLUMNS = ("model", "runtime", "tags")
 
 catalogue = until_catalogue_changes()(catalogue_store.catalogue)
 
@@ -22,34 +27,32 @@ class Vocabulary:
     model: frozenset[str | None]
     runtime: frozenset[str | None]
     tags: frozenset[str | None]  # whole lists, in JSON
+    sizes: Counter[
+        tuple[str, str | None]
+    ]  # records by column and value, when it was first read: only for planning
 
     def with_names(self, rows: Sequence[tuple[str | None, ...]]) -> "Vocabulary":
-        hardware = {row[:3] for row in rows}
-        models, runtimes, tags = ({row[place] for row in rows} for place in (3, 4, 5))
-        if (
-            hardware <= self.hardware
-            and models <= self.model
-            and runtimes <= self.runtime
-            and tags <= self.tags
-        ):
-            return self
-        return Vocabulary(
-            self.catalogue,
-            self.hardware | hardware,
-            self.model | models,
-            self.runtime | runtimes,
-            self.tags | tags,
-        )
+        seen: dict[str, set[Any]] = {"hardware": {row[:3] for row in rows}} | {
+            name: {row[place] for row in rows} for place, name in enumerate(_COLUMNS, 3)
+        }
+        grown = {
+            name: getattr(self, name) | new for name, new in seen.items() if not new <= getattr(self, name)
+        }
+        return replace(self, **grown) if grown else self
 
 
 @following_the_log(lambda known, start, end: known.with_names(projections.names_added(start, end)), 1)
 def _today() -> Vocabulary:
-    def values(facet: str) -> frozenset[Any]:
-        return frozenset(value for _, value, _ in tallies.values_of(facet))
-
-    hardware = frozenset(value[:3] for value in values("hardware"))
-    tags = frozenset(Combination.objects.values_list("tags", flat=True).distinct())
-    return Vocabulary(catalogue(), hardware, values("model"), values("runtime"), tags)
+    values = tallies.values_of("hardware", "model", "runtime", "metric", "label")
+    by_tags = Combination.objects.values_list("tags").annotate(count=Sum("records"))
+    values += [("tags", tags, count) for tags, count in by_tags]
+    spelled: dict[str, set[Any]] = defaultdict(set)
+    sizes: Counter[tuple[str, str | None]] = Counter()
+    for column, value, count in values:
+        spelled[column].add(value[:3] if column == "hardware" else value)
+        sizes[column, value[0] if column == "hardware" else value] += count
+    hardware, models, runtimes, tags = (frozenset(spelled[name]) for name in ("hardware", *_COLUMNS))
+    return Vocabulary(catalogue(), hardware, models, runtimes, tags, sizes)
 
 
 def vocabulary(size: int | None) -> Vocabulary:

@@ -44,9 +44,8 @@ def _subject(record: Record, names: Catalogue) -> tuple[str, str]:
 
 def _sample(name: str) -> tuple[int, ...]:
     """The positions of some of a side's revisions, among them any that are ready for a pair."""
-    side = records_on(name).values_list("since")
-    rows = sql.rows_of(side.filter(pair_key__isnull=False)[:_SAMPLE]) + sql.rows_of(side[:_SAMPLE])
-    return tuple(since for (since,) in rows)
+    ready = sql.rows_of(records_on(name).filter(pair_key__isnull=False).values_list("since")[:_SAMPLE])
+    return *(since for (since,) in ready), *queries.positions(queries.Filters(hardware=name), limit=_SAMPLE)
 
 
 @while_the_log_only_grows(64)

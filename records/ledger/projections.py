@@ -251,6 +251,14 @@ def revisions_at(positions: Sequence[int]) -> list[Record]:
     return [found[position] for position in positions if position in found]
 
 
+def with_documents(page: sql.Query) -> list[Row]:
+    """For a query of `record_id` and `since`. Joined inside it, SQLite may read a document for every match."""
+    return sql.select(
+        f"SELECT p.record_id, d.data FROM ({page[0]}) p JOIN record_document d ON d.since = p.since ORDER BY 1",
+        page[1],
+    )
+
+
 def counted_by(columns: Sequence[str], revisions: QuerySet[Revision]) -> list[Row]:
     """Some facet columns of each combination, and then its number of revisions. One number sorts faster than all."""
     groups = sql.compiled(revisions.values("combination").annotate(one=Min("since"), members=Count("*")))

@@ -56,7 +56,7 @@ def a_source(chance, rows):
     setup = {
         "tags": chance.choice(TAGS),
         "hardware": {
-            "name": card,
+            "name": card if chance.random() < 0.7 else card.partition(" ")[2],  # some leave the vendor out
             "accelerator_count": chance.choice([1, 1, 1, 2, None]),
             "driver": "575.64.03",
         },

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from tests.benchmarks import data
 from tests.benchmarks.clients import Client, crowd, submit_and_accept
-from tests.benchmarks.versus import new_site, ours
+from tests.benchmarks.versus import new_site, ours, settle
 
 TURNS = 15
 
@@ -31,7 +31,10 @@ class Running:
             "A search for an author": f"/api/v1/records/?q={record['source']['author']}",
             "A search for common words": f"/api/v1/records/?q=llama {card}",
             "The browse page": "/",
-            "The browse page, filtered": f"/?hardware={card}",
+            "The browse page, filtered": f"/?hardware={data.HARDWARE[0]}",
+            "The browse page, searched": "/?q=llama",
+            "A filter's first view": f"/?model={data.MODELS[turn]}",
+            "A search's first view": f"/?q={data.HARDWARE[turn].partition(' ')[2]}",
             "A record's page": f"/records/{record['id']}/",
             "A proof": f"/api/v1/log/{self.chance.randrange(self.observations)}/proof",
             "The gaps page": "/gaps/",
@@ -50,6 +53,12 @@ def _requests(small, large):
         )
 
 
+def _then_settled(site, work, *args):
+    measured = ours(site, work, *args)
+    settle(site)
+    return measured
+
+
 def grow(folder, postgres, files):
     print(f"| Work | {' | '.join(f'{size:,}' for size in files)} | Growth | Memory |\n|---|---|---|---|---|")
     sites = {size: new_site(folder / f"site-{size}", postgres) for size in files}
@@ -59,7 +68,7 @@ def grow(folder, postgres, files):
         arguments = {
             size: {"load": [files[size]], "export": [folder / "export.zip"]}.get(work, []) for size in files
         }
-        small, large = (ours(site, work, *arguments[size]) for size, site in sites.items())
+        small, large = (_then_settled(site, work, *arguments[size]) for size, site in sites.items())
         times = f"{small['seconds']:.1f} s | {large['seconds']:.1f} s | {large['seconds'] / small['seconds']:.1f}×"
         print(f"| `{work}` | {times} | {large['megabytes']:.0f} MB |", flush=True)
     with ExitStack() as stack:
@@ -84,6 +93,7 @@ def queue(folder, postgres, sizes=(100, 10_000)):
             file.write_text("".join(json.dumps(data.a_source(chance, 2)) + "\n" for _ in range(size)))
             site.run("init")
             site.run("load", file)
+            settle(site)
             moderators.append(Client(site.port))
             moderators[-1].headers["Cookie"] = ours(site, "session")["cookie"]
             site.serve()

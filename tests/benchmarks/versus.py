@@ -5,8 +5,9 @@ import shutil
 import statistics
 import sys
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from itertools import cycle, islice
+
+import psycopg
 
 from tests.benchmarks import data
 from tests.benchmarks.clients import Client, submit_and_accept
@@ -29,6 +30,14 @@ def ours(site, work, *args):
     return measure("ours", work, *args, env=site.env)
 
 
+def settle(site):
+    """Do now what PostgreSQL would do in the background after bulk work, so that it falls on no later timing."""
+    if url := site.env.get("DATABASE_URL"):
+        with psycopg.connect(url, autocommit=True) as database:
+            database.execute("VACUUM")
+            database.execute("CHECKPOINT")
+
+
 def _theirs(site, work, *args):
     return measure("peer.works", work, *args, env=site.env)
 
@@ -49,10 +58,12 @@ def compare(folder, postgres, file, observations, rounds):
         peer = new_site(folder / "peer", postgres, command=(sys.executable, "-m"), PYTHONPATH=str(ROOT))
         site.run("init")
         _theirs(peer, "init")
-        loads.append((ours(site, "load", file)["seconds"], _theirs(peer, "load", file)["seconds"]))
+        mine = ours(site, "load", file)["seconds"]
+        settle(site)
+        loads.append((mine, _theirs(peer, "load", file)["seconds"]))
+        settle(peer)
     _row("`load --publish`", "`bulk_create_with_history`", loads)
     _theirs(peer, "analyze")
-    loaded = datetime.now(UTC).isoformat()
 
     def both(work, mine=(), theirs=()):
         return ours(site, work, *mine)["seconds"], _theirs(peer, work, *theirs)["seconds"]
@@ -60,15 +71,25 @@ def compare(folder, postgres, file, observations, rounds):
     turns = range(rounds)
     appends = [both("append", *[(APPENDS, turn * APPENDS)] * 2) for turn in turns]
     _row("One event", "simple-history `save()`", [(a / APPENDS, b / APPENDS) for a, b in appends], "ms")
-    past = [both("past_counts", [observations], [loaded]) for _ in turns]
-    _row("Counts as of a past moment", "simple-history `as_of`", past)
+    for moment, size in (("before those events", observations), ("halfway along the log", observations // 2)):
+        _row(
+            f"Counts as of {moment}",
+            "simple-history `as_of`",
+            [both("past_counts", [size], [size]) for _ in turns],
+        )
     checks = [(ours(site, "verify_log")["seconds"], ours(site, "read_and_hash")["seconds"]) for _ in turns]
     _row("Verifying the log", "Reading and hashing", checks)
     _row("`export`", "sqlite-utils and zip", [both("export", *[[folder / "export.zip"]] * 2) for _ in turns])
     with ExitStack() as running:
         _pages(running.enter_context(site), running.enter_context(peer), turns, datasette=not postgres)
     _theirs(peer, "record_events", file)
-    _row("`rebuild`", "eventsourcing and `bulk_create`", [both("rebuild") for _ in turns])
+    rebuilds = []
+    for _ in turns:
+        settle(peer)
+        mine = ours(site, "rebuild")["seconds"]
+        settle(site)
+        rebuilds.append((mine, _theirs(peer, "rebuild")["seconds"]))
+    _row("`rebuild`", "eventsourcing and `bulk_create`", rebuilds)
 
 
 def _serve_peer(peer, *command):

@@ -74,3 +74,26 @@ def test_sources_are_listed_by_key_with_their_counts(starter):
         ("chibop1-20241214", 5),
         ("lhl-20250806", 4),
     ]
+
+
+def test_a_name_can_match_by_only_some_of_its_editions_or_systems(db):
+    for name, hardware in {
+        "whole": {"name": "NVIDIA H100 PCIe"},
+        "edition": {"name": "H100", "edition": "PCIe"},
+        "other-edition": {"name": "H100", "edition": "SXM"},
+        "studio": {"name": "M3 Ultra", "system": "Mac Studio 2025"},
+        "nameless": {"system": "Mac Studio"},
+        "no-system": {"name": "M3 Ultra"},
+        "nothing": {},
+    }.items():
+        publish(name, changes={"profile.hardware": hardware})
+
+    for wanted, ids in {
+        "H100 PCIe": ["edition", "whole"],
+        "H100": ["edition", "other-edition", "whole"],
+        "Mac Studio": ["nameless", "studio"],
+        "M3 Ultra": ["no-system", "studio"],
+        "unknown": ["nameless", "nothing"],
+    }.items():
+        assert found(hardware=wanted) == found(hardware=wanted, metric="generation") == ids
+        assert queries.totals(Filters(hardware=wanted)) == (len(ids), len(ids))

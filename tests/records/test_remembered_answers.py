@@ -95,7 +95,7 @@ def test_every_answer_is_right_after_any_change(contributor, moderator, monkeypa
     if crowded:
         monkeypatch.setattr(filters, "_FEW_SOURCES", 2)
         monkeypatch.setattr(filters, "_ROWS_SCANNED_IN_A_LOOKUP", 1)
-        monkeypatch.setattr(queries, "_MOST_SORTED", 1)
+        monkeypatch.setattr(filters, "_FEW_LISTS", 1)
         monkeypatch.setattr(paging, "_FEW", 4)
     chance, admin, names = random.Random(crowded), a_user("admin"), [f"first{number}" for number in range(8)]
     loading.publish(read(*(a_random_source(chance, name) for name in names)))

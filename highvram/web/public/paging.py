@@ -7,11 +7,12 @@ from django.db.models import QuerySet
 from highvram.web.public.asking import whole_number
 from records import queries
 from records.domain.records import Record
-from records.filters import conditions, meeting, passing, unindexed
+from records.filters import led_by_rarest, meeting, passing
 from records.ledger import sql
 from records.models import Revision
 
 _FEW = 2000
+_BY_SOURCE = ("source", "hardware", "model", "q")  # the filters whose indexes are in order of source
 
 
 class Page(NamedTuple):
@@ -31,19 +32,10 @@ def _first(found: QuerySet[Revision], most: int, *, few: bool) -> list[tuple[str
     return sorted((str(key), since) for key, since in sql.rows_of(candidates))[:most]
 
 
-def _along_sources(filters: queries.Filters) -> QuerySet[Revision]:
-    """Many matches. Only an index that is in order of source may be used, or all of them would be sorted."""
-    wanted = conditions(filters)
-    leading = next((name for name in ("source", "hardware", "model") if name in wanted), "q")
-    return meeting(
-        (part if name == leading else unindexed(part) for name, part in wanted.items()), filters.size
-    )
-
-
 def page_of(filters: queries.Filters, after: str, size: int) -> Page:
     """Within a source, log order keeps a profile's records together. One that changes moves to the end."""
     few = queries.totals(filters)[0] <= _FEW
-    found = passing(filters, whole=True) if few else _along_sources(filters)
+    found = passing(filters, whole=True) if few else meeting(led_by_rarest(filters, _BY_SOURCE), filters.size)
     cut = set()
     if after:
         key, inside, position = after.partition(":")

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
@@ -113,9 +112,9 @@ def rebuild():
     application.close()
 
 
-def past_counts(moment):
-    then = Observation.history.as_of(datetime.fromisoformat(moment)).order_by()
-    return [list(then.values_list(facet).annotate(count=Count("*"))) for facet in FACETS]
+def past_counts(size):
+    then = Observation.history.as_of(Observation.history.get(history_id=size).history_date).order_by()
+    return lambda: [list(then.values_list(facet).annotate(count=Count("*"))) for facet in FACETS]
 
 
 def export(file):
