@@ -16,7 +16,7 @@ from django.db.models import Count, Q, QuerySet
 
 from records.caching import following_the_log, until_records_change, while_the_log_only_grows
 from records.filters import Filters, conditions, passing, unindexed
-from records.ledger import projections, sql, store, tallies
+from records.ledger import lookups, sql, store, tallies
 from records.models import Combination, FacetValue, Revision
 from records.models.projections import held_at
 
@@ -70,7 +70,7 @@ def _by_facet(rows: Sequence[tuple[Any, ...]]) -> Counts:
 
 
 def _counted(revisions: QuerySet[Revision]) -> Counts:
-    return _by_facet(projections.counted_by(_COLUMNS, revisions))
+    return _by_facet(lookups.counted_by(_COLUMNS, revisions))
 
 
 def _passing_since(filters: Filters, since: int) -> QuerySet[Revision]:

@@ -8,7 +8,7 @@ from records.domain.errors import NotAllowed
 from records.domain.events import Published
 from records.domain.fields import FIELDS, Json, value_at
 from records.domain.records import ERASED, Record
-from records.ledger import projections, sql
+from records.ledger import lookups, sql
 from records.ledger.store import Cause, Writer
 from records.models import Revision
 
@@ -28,7 +28,7 @@ class _Published:
 
     def __init__(self, batch: Sequence[Json]) -> None:
         self.forms: dict[tuple[str, ...], list[Json]] = defaultdict(list)  # each content, oldest first
-        taken = projections.in_use("record_id", (content["id"] for content in batch))
+        taken = lookups.in_use("record_id", (content["id"] for content in batch))
         named = Revision.objects.filter(record_id__in=taken)
         known = list(named.values_list("record_id", "status"))
         self.redacted = {record_id for record_id, status in known if status == ERASED}
@@ -41,7 +41,7 @@ class _Published:
     def _sharing(self, batch: Sequence[Json]) -> Iterable[Record]:
         """One record's revisions stand for each source and profile: a change reaches all that share it."""
         profiles = {(content["source"]["key"], content["profile"]["id"]) for content in batch}
-        keys = projections.in_use("source_key", {key for key, _ in profiles})
+        keys = lookups.in_use("source_key", {key for key, _ in profiles})
         rows = Revision.objects.at().filter(source_key__in=keys)
         chosen: dict[object, str] = {}
         for key, profile_id, record_id in rows.order_by("since").values_list(

@@ -16,7 +16,7 @@ from records.domain.records import ERASED, Record
 from records.filters import UNKNOWN as UNKNOWN
 from records.filters import Filters as Filters
 from records.filters import led_by_rarest, meeting, passing
-from records.ledger import projections, sql, store
+from records.ledger import lookups, sql, store
 from records.ledger.entries import Logged
 from records.models import FacetValue, Revision
 
@@ -29,16 +29,16 @@ def record(record_id: str) -> Record:
 def records_in(revisions: QuerySet[Revision]) -> list[Record]:
     """The records of some revisions, in one query. Erased revisions are left out."""
     rows = sql.rows_of(revisions.values_list("document__data", "standing"))
-    return [projections.record_from(document, standing) for document, standing in rows if document]
+    return [lookups.record_from(document, standing) for document, standing in rows if document]
 
 
 def records_at(positions: Iterable[int]) -> list[Record]:
     """The records that some entries made, in the order given. Erased revisions are left out."""
-    return projections.revisions_at(list(positions))
+    return lookups.revisions_at(list(positions))
 
 
 def records_by_id(record_ids: Iterable[str], size: int | None = None) -> dict[str, Record]:
-    return projections.states_at(set(record_ids), size)
+    return lookups.states_at(set(record_ids), size)
 
 
 def record_at_revision(record_id: str, revision: int) -> Record:
@@ -99,7 +99,7 @@ def positions(filters: Filters, *, limit: int) -> list[int]:
 def documents(filters: Filters, *, after: str = "", limit: int = 50) -> list[tuple[str, bytes]]:
     """A page of `(id, JSON)` that starts after an id, so a deep page costs what the first does."""
     query = _page_query(led_by_rarest(filters), filters.size, after, limit)
-    return projections.with_documents(query) if query else []
+    return lookups.with_documents(query) if query else []
 
 
 def sources(after: str = "", limit: int = 50) -> list[tuple[Json, int]]:

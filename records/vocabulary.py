@@ -10,7 +10,7 @@ from django.db.models import Sum
 from records.caching import following_the_log, until_catalogue_changes
 from records.catalogue import store as catalogue_store
 from records.domain.names import Catalogue
-from records.ledger import projections, tallies
+from records.ledger import lookups, tallies
 from records.models import Combination
 
 _COLUMNS = ("model", "runtime", "tags")
@@ -41,7 +41,7 @@ class Vocabulary:
         return replace(self, **grown) if grown else self
 
 
-@following_the_log(lambda known, start, end: known.with_names(projections.names_added(start, end)), 1)
+@following_the_log(lambda known, start, end: known.with_names(lookups.names_added(start, end)), 1)
 def _today() -> Vocabulary:
     values = tallies.values_of("hardware", "model", "runtime", "metric", "label")
     by_tags = Combination.objects.values_list("tags").annotate(count=Sum("records"))
@@ -58,4 +58,4 @@ def _today() -> Vocabulary:
 def vocabulary(size: int | None) -> Vocabulary:
     """It covers a log size, and every later one."""
     today: Vocabulary = _today().answer
-    return today if size is None else today.with_names(projections.names_replaced(size))
+    return today if size is None else today.with_names(lookups.names_replaced(size))

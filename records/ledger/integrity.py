@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from records.domain import events
 from records.domain.errors import Corrupt
 from records.domain.fields import Json
-from records.ledger import entries, projections, signing, sql, store, tallies
+from records.ledger import entries, lookups, projections, signing, sql, store, tallies
 from records.ledger.chain import Chain
 from records.ledger.entries import Entry, Logged
 from records.ledger.merkle import Frontier
@@ -69,7 +69,7 @@ def _replay(size: int, task: str, progress: Progress) -> Iterator[tuple[list[Log
     """Each batch builds on the stored rows of earlier ones, so memory does not grow with the log."""
     for batch in store.stored_batches(0, size):
         run = [stored.logged() for stored in batch]
-        yield run, projections.derive(run, projections.states_before([entry for entry, _ in run]))
+        yield run, projections.derive(run, lookups.states_before([entry for entry, _ in run]))
         progress(task, batch[-1].position + 1, size)
 
 
@@ -92,7 +92,7 @@ def _check_and_project(progress: Progress) -> int:
             for batch in sql.batches(run):
                 checked = _checked(chain, batch)
                 logged = map(entries.logged, checked, (stored.body for stored in batch))
-                projected = projections.derive(logged, projections.states_before(checked))
+                projected = projections.derive(logged, lookups.states_before(checked))
                 write(projected)
                 projections.write_snapshots(projected)
                 progress("Rebuilding", chain.tree.size, claimed.size)

@@ -1,26 +1,23 @@
 """Turning logged events into the rows that answer queries. Appending, rebuilding and verifying share it."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import Any, Literal
-
-import orjson
-from django.db.models import Count, Min, QuerySet
+from typing import Any
 
 from records.catalogue.pairing import pair_key
 from records.domain import events
 from records.domain.events import SnapshotSealed, SnapshotWithdrawn
 from records.domain.fields import Json
-from records.domain.records import ERASED, NO_STANDING, Record, Standing, Status
+from records.domain.records import ERASED, NO_STANDING, Record, Status
 from records.domain.search import searchable
-from records.ledger import backlog, canonical, sql, tallies
+from records.ledger import backlog, canonical, inserts, sql, tallies
 from records.ledger.entries import Entry, Logged
 from records.ledger.tallies import Tallies
-from records.models import Revision, Snapshot
+from records.models import Snapshot
 
-REVISIONS = sql.Table(
+REVISIONS = inserts.Table(
     "record_revision",
     {
         "since": "int8",
@@ -47,10 +44,9 @@ REVISIONS = sql.Table(
         "combination": "int8",
     },
 )
-DOCUMENTS = sql.Table("record_document", {"since": "int8", "data": "bytea"})
+DOCUMENTS = inserts.Table("record_document", {"since": "int8", "data": "bytea"})
 Row = tuple[Any, ...]
 _MOST_HELD = 10_000
-_NAMES = "hardware, edition, system, model, runtime, tags"
 
 
 def _cells(*names: str) -> "itemgetter[Any]":
@@ -73,12 +69,6 @@ class Projected:
     def count(self, row: Row, change: int) -> None:
         self.tallies.combinations[_COMBINATION(row)] += change
         self.tallies.texts[_TEXT(row)] += change
-
-
-def record_from(document: bytes | memoryview, standing: str | None) -> Record:
-    return Record.from_document(
-        orjson.loads(document), Standing.from_json(orjson.loads(standing)) if standing else NO_STANDING
-    )
 
 
 def _revision_row(position: int, record: Record) -> Row:
@@ -166,8 +156,8 @@ def derive(run: Iterable[Logged], states: dict[str, Record]) -> Projected:
 
 
 def _write_revisions(projected: Projected) -> None:
-    sql.insert(REVISIONS, projected.revisions)
-    sql.insert(DOCUMENTS, projected.documents)
+    inserts.insert(REVISIONS, projected.revisions)
+    inserts.insert(DOCUMENTS, projected.documents)
     sql.execute_many(
         "UPDATE record_revision SET until = %s WHERE record_id = %s AND revision = %s", projected.replaced
     )
@@ -187,7 +177,7 @@ def in_bulk(present: int) -> Iterator[Callable[[Projected], None]]:
     def write(projected: Projected) -> None:
         nonlocal held, written
         if written < worth_reindexing <= (written := written + len(projected.revisions)):
-            ending.enter_context(sql.indexing_afterwards(REVISIONS.name, besides="revision_source"))
+            ending.enter_context(inserts.indexing_afterwards(REVISIONS.name, besides="revision_source"))
         _write_revisions(projected)
         held.update(projected.tallies)
         if len(held.texts) + len(held.combinations) > _MOST_HELD:
@@ -222,72 +212,3 @@ def clear() -> None:
     for table in (REVISIONS, DOCUMENTS, *tallies.TABLES):
         sql.execute(f"DELETE FROM {table.name}")
     Snapshot.objects.exclude(status=Snapshot.Status.BUILDING).delete()
-
-
-def states_at(record_ids: Collection[str], size: int | None = None) -> dict[str, Record]:
-    """Records by id, as they stood at a log size; by default, now."""
-    held = "r.until IS NULL" if size is None else "r.since < %s AND (r.until IS NULL OR r.until >= %s)"
-    states: dict[str, Record] = {}
-    for batch in sql.batches(record_ids):
-        rows = sql.select(
-            "SELECT r.record_id, d.data, r.standing FROM record_revision r "
-            f"JOIN record_document d ON d.since = r.since WHERE r.record_id IN ({sql.marks(len(batch))}) AND {held}",
-            [*batch, *([] if size is None else [size, size])],
-            prepare=len(batch) == 1,
-        )
-        states |= {record_id: record_from(document, standing) for record_id, document, standing in rows}
-    return states
-
-
-def revisions_at(positions: Sequence[int]) -> list[Record]:
-    found: dict[int, Record] = {}
-    for batch in sql.batches(positions):
-        rows = sql.select(
-            "SELECT r.since, d.data, r.standing FROM record_revision r "
-            f"JOIN record_document d ON d.since = r.since WHERE r.since IN ({sql.marks(len(batch))})",
-            batch,
-        )
-        found |= {since: record_from(document, standing) for since, document, standing in rows}
-    return [found[position] for position in positions if position in found]
-
-
-def with_documents(page: sql.Query) -> list[Row]:
-    """For a query of `record_id` and `since`. Joined inside it, SQLite may read a document for every match."""
-    return sql.select(
-        f"SELECT p.record_id, d.data FROM ({page[0]}) p JOIN record_document d ON d.since = p.since ORDER BY 1",
-        page[1],
-    )
-
-
-def counted_by(columns: Sequence[str], revisions: QuerySet[Revision]) -> list[Row]:
-    """Some facet columns of each combination, and then its number of revisions. One number sorts faster than all."""
-    groups = sql.compiled(revisions.values("combination").annotate(one=Min("since"), members=Count("*")))
-    if groups is None:
-        return []
-    named = ", ".join(f"r.{column}" for column in columns)
-    return sql.select(
-        f"SELECT {named}, g.members FROM ({groups[0]}) g JOIN record_revision r ON r.since = g.one", groups[1]
-    )
-
-
-def names_replaced(start: int) -> list[tuple[str | None, ...]]:
-    """Hardware, edition, system, model, runtime and tags, of the revisions replaced from a log size on."""
-    return sql.select(f"SELECT DISTINCT {_NAMES} FROM record_revision WHERE until >= %s", [start])
-
-
-def names_added(start: int, end: int) -> list[tuple[str | None, ...]]:
-    """The same, of the revisions made between two log sizes."""
-    return sql.select(f"SELECT {_NAMES} FROM record_revision WHERE since >= %s AND since < %s", [start, end])
-
-
-def in_use(column: Literal["record_id", "source_key"], values: Iterable[str]) -> set[str]:
-    """Those of the values that some revision has."""
-    condition, listed = sql.among(column, values)
-    return {
-        value for (value,) in sql.select(f"SELECT {column} FROM record_revision WHERE {condition}", [listed])
-    }
-
-
-def states_before(run: Sequence[Entry]) -> dict[str, Record]:
-    """The records that a run of entries builds on."""
-    return states_at({entry.stream for entry in run if entry.revision > 1}, run[0].position)

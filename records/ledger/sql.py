@@ -1,11 +1,10 @@
 """The store's raw SQL, for the paths where model instances cost more than the database does."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
-from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from itertools import islice
+from typing import Any, TypeAlias, TypeVar
 
 import orjson
 import psycopg
@@ -21,20 +20,11 @@ T = TypeVar("T")
 Query: TypeAlias = tuple[str, Sequence[Any]]
 BATCH = 500
 RUN = 4 * BATCH  # bulk work reads this much at once, because a read waits for every write before it
-_FEW, _AT_ONCE = 20, 100
 _LOCK_NOT_AVAILABLE = "55P03"
 
 
-class Table(NamedTuple):
-    """A table's name, and its columns with their PostgreSQL types. The first `key` columns identify a row."""
-
-    name: str
-    columns: dict[str, str]
-    key: int = 1
-
-
 @contextmanager
-def _driver(*, caught_up: bool = True) -> Iterator[Any]:
+def driver_connection(*, caught_up: bool = True) -> Iterator[Any]:
     """The driver's own connection, inside Django's transaction. Django's cursor costs more than these queries."""
     if caught_up and (behind := backlog.current.get()):
         behind.wait()
@@ -47,8 +37,8 @@ def _driver(*, caught_up: bool = True) -> Iterator[Any]:
         yield database.connection
 
 
-def _write(statement: Callable[[Any], object]) -> None:
-    with _driver(caught_up=False) as driver:
+def write(statement: Callable[[Any], object]) -> None:
+    with driver_connection(caught_up=False) as driver:
         if behind := backlog.current.get():
             behind.add(lambda: statement(driver))
         else:
@@ -65,7 +55,7 @@ def _run(driver: Any, statement: str, params: Sequence[Any], *, prepare: bool) -
 
 def select(query: str, params: Sequence[Any] = (), *, prepare: bool = False) -> list[tuple[Any, ...]]:
     """`prepare` is for a frequent query whose best plan is the same for any parameters."""
-    with _driver() as driver:
+    with driver_connection() as driver:
         rows: list[tuple[Any, ...]] = _run(driver, query, params, prepare=prepare).fetchall()
     return rows
 
@@ -85,16 +75,16 @@ def rows_of(values: "QuerySet[Any, Any]") -> list[tuple[Any, ...]]:
 
 
 def execute(statement: str, params: Sequence[Any] | None = None) -> None:
-    _write(lambda driver: _run(driver, statement, params or (), prepare=bool(params)))
+    write(lambda driver: _run(driver, statement, params or (), prepare=bool(params)))
 
 
 def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
     if len(rows) == 1:
         execute(statement, rows[0])
     elif rows and connection.vendor == "sqlite":
-        _write(lambda driver: driver.executemany(statement.replace("%s", "?"), rows))
+        write(lambda driver: driver.executemany(statement.replace("%s", "?"), rows))
     elif rows:
-        _write(lambda driver: psycopg.Cursor(driver).executemany(statement, rows))
+        write(lambda driver: psycopg.Cursor(driver).executemany(statement, rows))
 
 
 def among(column: str, values: Iterable[str]) -> tuple[str, Any]:
@@ -105,44 +95,6 @@ def among(column: str, values: Iterable[str]) -> tuple[str, Any]:
     return f"{column} IN (SELECT value FROM json_each(%s))", orjson.dumps(list(values)).decode()
 
 
-def _insert_at_once(target: str, rows: Sequence[Sequence[Any]], otherwise: str = "") -> None:
-    """For SQLite: many rows to a statement, which it runs without the GIL. It keeps each length's statement."""
-    row, whole = f"({marks(len(rows[0]))})", len(rows) - len(rows) % _AT_ONCE
-    for part, length in ((rows[:whole], _AT_ONCE), (rows[whole:], 1)):
-        # OR FAIL spares a journal for the statement. The transaction is what gets undone.
-        execute_many(
-            f"INSERT OR FAIL INTO {target} VALUES {', '.join([row] * length)} {otherwise}",
-            [list(chain.from_iterable(batch)) for batch in batches(part, length)],
-        )
-
-
-def insert(table: Table, rows: Sequence[Sequence[Any]]) -> None:
-    target = f"{table.name} ({', '.join(table.columns)})"
-
-    def copy(driver: Any) -> None:
-        with driver.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as stream:
-            stream.set_types(list(table.columns.values()))
-            for row in rows:
-                stream.write_row(row)
-
-    if len(rows) < _FEW:
-        execute_many(f"INSERT INTO {target} VALUES ({marks(len(table.columns))})", rows)
-    elif connection.vendor == "postgresql":
-        _write(copy)
-    else:
-        _insert_at_once(target, rows)
-
-
-@contextmanager
-def together(rows: int) -> Iterator[None]:
-    """Send the writes of a few rows in one round trip. Many rows go by COPY, which cannot share one."""
-    if rows >= _FEW or connection.vendor != "postgresql" or backlog.current.get():
-        yield
-        return
-    with _driver() as driver, driver.pipeline():
-        yield
-
-
 def keep_documents_inline() -> None:
     """A record is just over the size at which PostgreSQL compresses a row, which costs more than it saves."""
     if connection.vendor == "postgresql":
@@ -150,45 +102,10 @@ def keep_documents_inline() -> None:
             execute(f"ALTER TABLE IF EXISTS {table} SET (toast_tuple_target = 8160)")
 
 
-@contextmanager
-def indexing_afterwards(table: str, *, besides: str) -> Iterator[None]:
-    """Sorting an index once is quicker than inserting all over it. On PostgreSQL this would lock readers out."""
-    named = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND tbl_name = %s AND sql NOT NULL"
-    indexes = dict(select(named, [table])) if connection.vendor == "sqlite" else {}
-    indexes.pop(besides, None)
-    for name in indexes:
-        execute(f"DROP INDEX {connection.ops.quote_name(name)}")
-    yield  # after an error, undoing the transaction brings them back
-    for definition in indexes.values():
-        execute(definition)
-
-
 def refresh_statistics() -> None:
     """Without statistics, either database may pick the wrong index for a filter."""
     for table in ("record_revision", "record_document", "record_combination", "record_value", "record_word"):
         execute(f"ANALYZE {table}")
-
-
-def add_counts(table: Table, changes: Mapping[tuple[Any, ...], int]) -> None:
-    """Add to the `records` column of each row, making the rows that are new and deleting those that reach zero."""
-    if not changes:
-        return
-    key = list(table.columns)[: table.key]
-    target = f"{table.name} ({', '.join(table.columns)}, records)"
-    merge = f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET records = {table.name}.records + excluded.records"
-    rows = [(*row, change) for row, change in changes.items()]
-    if len(rows) < _FEW:
-        execute_many(f"INSERT INTO {target} VALUES ({marks(len(rows[0]))}) {merge}", rows)
-    elif connection.vendor == "postgresql":
-        arrays = ", ".join(f"%b::{kind}[]" for kind in (*table.columns.values(), "int8"))
-        execute(
-            f"INSERT INTO {target} SELECT * FROM unnest({arrays}) {merge}",
-            [list(column) for column in zip(*rows, strict=True)],
-        )
-    else:
-        _insert_at_once(target, sorted(rows, key=itemgetter(*range(table.key))), merge)
-    emptied = f"DELETE FROM {table.name} WHERE records = 0 AND {' AND '.join(f'{name} = %s' for name in key)}"
-    execute_many(emptied, [row[: table.key] for row in rows if row[-1] < 0])
 
 
 def stream(query: str) -> Iterator[list[tuple[Any, ...]]]:
@@ -201,7 +118,7 @@ def stream(query: str) -> Iterator[list[tuple[Any, ...]]]:
 @contextmanager
 def consistent_reads() -> Iterator[None]:
     """Several reads of one moment, without holding up writers as `atomic` would on SQLite."""
-    with _driver() as driver:
+    with driver_connection() as driver:
         on_sqlite = isinstance(driver, sqlite3.Connection)
         begun = (
             driver.in_transaction if on_sqlite else driver.info.transaction_status != TransactionStatus.IDLE

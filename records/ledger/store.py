@@ -16,14 +16,14 @@ from records.domain.events import Event, Redacted
 from records.domain.ids import PUBLIC_ID
 from records.domain.records import Record
 from records.domain.values import shown
-from records.ledger import canonical, entries, merkle, projections, sql
+from records.ledger import canonical, entries, inserts, lookups, merkle, projections, sql
 from records.ledger.entries import SALT_BYTES, Entry, Logged
 from records.models import LogHead
 
-ENTRIES = sql.Table(
+ENTRIES = inserts.Table(
     "log_entry", {"position": "int8", "kind": "text", "stream": "text", "data": "bytea", "hashes": "bytea"}
 )
-BODIES = sql.Table("log_body", {"position": "int8", "salt": "bytea", "data": "bytea"})
+BODIES = inserts.Table("log_body", {"position": "int8", "salt": "bytea", "data": "bytea"})
 
 
 class Cause(NamedTuple):
@@ -88,7 +88,7 @@ def new_edition() -> None:
 
 
 def current(record_id: str) -> Record:
-    found = projections.states_at([record_id]) if PUBLIC_ID.fullmatch(record_id) else {}
+    found = lookups.states_at([record_id]) if PUBLIC_ID.fullmatch(record_id) else {}
     if not found:
         raise NotFound(f"There is no record {shown(record_id)}.")
     return found[record_id]
@@ -162,9 +162,9 @@ class Writer:
             body_rows.append((position, salt, body))
             run.append(Logged(entry, event))
         projected = projections.derive(run, states)
-        with sql.together(len(rows)):
-            sql.insert(ENTRIES, entry_rows)
-            sql.insert(BODIES, body_rows)
+        with inserts.together(len(rows)):
+            inserts.insert(ENTRIES, entry_rows)
+            inserts.insert(BODIES, body_rows)
             sql.execute(
                 "UPDATE log_head SET size = %s, frontier = %s, time = %s",
                 [tree.size, b"".join(tree.hashes), time],

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
-from records.ledger import sql
+from records.ledger import inserts, sql
 
 Key: TypeAlias = tuple[Any, ...]
 FACET_COLUMNS = (
@@ -26,13 +26,13 @@ FACET_COLUMNS = (
     "label",
     "tags",
 )
-COMBINATIONS = sql.Table(
+COMBINATIONS = inserts.Table(
     "record_combination",
     {"id": "int8"} | {name: "int4" if name == "accelerator_count" else "text" for name in FACET_COLUMNS},
     key=1,
 )
-VALUES = sql.Table("record_value", {"facet": "text", "value": "text"}, key=2)
-WORDS = sql.Table("record_word", {"word": "text", "source_key": "text"}, key=2)
+VALUES = inserts.Table("record_value", {"facet": "text", "value": "text"}, key=2)
+WORDS = inserts.Table("record_word", {"word": "text", "source_key": "text"}, key=2)
 TABLES = (COMBINATIONS, VALUES, WORDS)
 
 
@@ -65,7 +65,7 @@ class Tallies:
         self.combinations.update(more.combinations)
         self.texts.update(more.texts)
 
-    def changes(self) -> Iterator[tuple[sql.Table, dict[Key, int]]]:
+    def changes(self) -> Iterator[tuple[inserts.Table, dict[Key, int]]]:
         combinations: dict[Key, int] = {}
         values: dict[Key, int] = {}
         words: dict[Key, int] = {}
@@ -82,7 +82,7 @@ class Tallies:
 
     def write(self) -> None:
         for table, counts in self.changes():
-            sql.add_counts(table, counts)
+            inserts.add_counts(table, counts)
 
     def checksum(self) -> int:
         return sum(_checksum(counts.items()) for _, counts in self.changes())

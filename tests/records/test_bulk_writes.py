@@ -5,7 +5,7 @@ from django.db import IntegrityError, connection, transaction
 
 from records import queries
 from records.domain.errors import Corrupt, NotAllowed
-from records.ledger import backlog, integrity, projections, sql, store
+from records.ledger import backlog, inserts, integrity, projections, sql, store
 from records.models import FacetValue, LogEntry, Revision
 from reviews.services import loading
 from tests.support.builders import a_source, correct, publish, read
@@ -15,7 +15,7 @@ from tests.support.builders import a_source, correct, publish, read
 def _small_batches(db, monkeypatch):
     monkeypatch.setattr(sql, "BATCH", 25)
     monkeypatch.setattr(sql, "RUN", 50)
-    monkeypatch.setattr(sql, "_AT_ONCE", 10)
+    monkeypatch.setattr(inserts, "_AT_ONCE", 10)
     monkeypatch.setattr(projections, "_MOST_HELD", 60)
 
 
@@ -59,8 +59,9 @@ def test_an_id_reused_many_batches_later_undoes_the_whole_load(reused):
 
 def test_a_read_sees_the_writes_before_it():
     with store.writing(), backlog.writing_behind():
-        sql.insert(
-            sql.Table("record_value", {"facet": "text", "value": "text", "records": "int8"}), [("a", "b", 1)]
+        inserts.insert(
+            inserts.Table("record_value", {"facet": "text", "value": "text", "records": "int8"}),
+            [("a", "b", 1)],
         )
         assert FacetValue.objects.count() == 1
         sql.execute("UPDATE record_value SET records = 2")

@@ -19,7 +19,7 @@ from reviews.models.decisions import CannedReason
 from reviews.services import moderation
 
 PAGE = 50
-_MOST_TICKED = 900  # Django refuses a form of over 1,000 fields
+_MOST_TICKED = 900
 
 
 def listing(request: HttpRequest) -> HttpResponse:
