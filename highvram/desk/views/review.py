@@ -21,7 +21,7 @@ from reviews.services import conversation, deciding, reversing, triage
 from reviews.services.independence import may_decide, may_judge
 from reviews.workflow import Move
 
-# Django refuses a form of over 1,000 fields. Past this, refused rows share the decision's reason.
+# Past this, refused rows share the decision's reason.
 _MOST_ROW_REASONS = 400
 
 
