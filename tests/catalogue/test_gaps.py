@@ -3,7 +3,7 @@ from django.test.utils import CaptureQueriesContext
 
 from records.catalogue.gaps import State, gaps
 from records.catalogue.nearest import nearest
-from records.ledger import lookups, projections, store
+from records.ledger import lookups, store
 from records.models.catalogue import WantedHardware
 from reviews.services import loading, moderation
 from tests.support.builders import a_source, label, publish, read
@@ -100,9 +100,10 @@ def test_the_page_reads_no_more_as_records_grow(db, client, monkeypatch):
     def cost(count):
         sides = ("H100 SXM", "DGX Spark")
         loading.publish(read(*(a_source(changes=on(name)) for name in sides for _ in range(count))))
+        store.new_edition()  # so that nothing is remembered
         parsed, parse = [], lookups.record_from
         with monkeypatch.context() as patch, CaptureQueriesContext(connection) as queries:
-            patch.setattr(projections, "record_from", lambda *row: parsed.append(1) or parse(*row))
+            patch.setattr(lookups, "record_from", lambda *row: parsed.append(1) or parse(*row))
             assert client.get("/gaps/").status_code == 200
         return len(queries), len(parsed)
 

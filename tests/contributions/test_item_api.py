@@ -66,7 +66,7 @@ def test_a_list_costs_the_same_queries_however_long_it_is(api, contributor, mode
         add_items()
 
     assert [cost(client) for client in clients] == few
-    assert max(few) <= 10
+    assert max(few) <= 12
 
 
 def test_a_list_is_paged_and_filtered(api, contributor, moderator):

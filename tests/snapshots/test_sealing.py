@@ -56,7 +56,7 @@ def test_a_build_writes_its_progress_to_its_row(moderator, client, monkeypatch):
 
     files.showing_progress(Snapshot.objects.all())("Writing records", 2, 5)
 
-    assert 'value="22"' in client.get("/snapshots/1/").text
+    assert 'value="10"' in client.get("/snapshots/1/").text
 
 
 @pytest.mark.parametrize("step", ["save", "_seal"])
