@@ -72,11 +72,12 @@ def following_the_log(catch_up: CatchUp[T], most: int) -> Callable[[Callable[P, 
 
         @wraps(function)
         def remembered(*args: P.args, **kwargs: P.kwargs) -> AtSize[T]:
-            slot = slot_for(*args, **kwargs)
-            if (held := slot.held) and held[0] == store.state():
-                return AtSize(held[0].size, held[1])
+            slot, now = slot_for(*args, **kwargs), store.state()
+            if (held := slot.held) and held[0] == now:
+                return AtSize(now.size, held[1])
             with slot.making:
-                now, held = store.state(), slot.held
+                if slot.held is not held or (held and held[0].size > now.size):
+                    held, now = slot.held, store.state()
                 if held and held[0] == now:
                     return AtSize(now.size, held[1])
                 if held and now.size - held[0].size <= _MOST_CAUGHT_UP and store.has_grown_from(held[0], now):
