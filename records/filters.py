@@ -20,7 +20,7 @@ from records.vocabulary import Vocabulary, vocabulary
 from records.vocabulary import catalogue as catalogue
 
 UNKNOWN = "unknown"
-_FEW_SOURCES, _FEW_LISTS = 300, 100
+_FEW_SOURCES, _FEW_LISTS, _FEW_SPELLINGS = 300, 100, 12
 _ROWS_SCANNED_IN_A_LOOKUP = 40
 _LAST_CHARACTER = "\U0010ffff"
 _NOTHING = Q(pk__in=[])
@@ -43,10 +43,14 @@ class Filters:
 
 
 class _Condition(NamedTuple):
-    """`rows` is roughly how many an index finds for it, if it has one."""
+    """`rows` is roughly how many an index finds for it, if it has one. `parts` may split it by spelling."""
 
     where: Q
     rows: float = math.inf
+    parts: tuple[Q, ...] = ()
+
+    def narrowed(self, by: Q) -> "_Condition":
+        return _Condition(self.where & by, self.rows, tuple(part & by for part in self.parts))
 
 
 def unindexed(condition: Q) -> Q:
@@ -57,7 +61,8 @@ def unindexed(condition: Q) -> Q:
 def _one_of(column: str, values: set[str | None], known: Vocabulary) -> _Condition:
     where = Q(**{f"{column}__in": values - {None}})
     rows = sum(known.sizes[column, value] for value in values)
-    return _Condition(where | Q(**{column: None}) if None in values else where, rows)
+    parts = tuple(Q(**{column: value}) for value in values) if 1 < len(values) <= _FEW_SPELLINGS else ()
+    return _Condition(where | Q(**{column: None}) if None in values else where, rows, parts)
 
 
 @lru_cache(maxsize=256)
@@ -77,15 +82,15 @@ def _hardware(wanted: str, known: Vocabulary) -> _Condition:
     }
     matching = by_name | {spelled for spelled in known.hardware if spelled[2] in systems}
     names = {name for name, _, _ in matching}
-    where, rows = _one_of("hardware", names, known)
+    indexed = _one_of("hardware", names, known)
     if names.isdisjoint(name for name, _, _ in known.hardware - matching):
-        return _Condition(where, rows)
+        return indexed
     # The index finds names. Only some of their editions or systems match, so the rest are sifted out.
     whole = {name for name, _, _ in by_name} - {name for name, _, _ in known.hardware - by_name} - {None}
     exactly = Q(hardware__in=whole) | Q(system__in=systems)
     for name, edition in {(name, edition) for name, edition, _ in by_name if name not in whole}:
         exactly |= Q(hardware=name, edition=edition)
-    return _Condition(where & unindexed(exactly), rows)
+    return indexed.narrowed(unindexed(exactly))
 
 
 @lru_cache(maxsize=256)
@@ -152,8 +157,7 @@ def _conditions(filters: Filters, *, whole: bool) -> dict[str, _Condition]:
     if filters.hardware:
         found["hardware"] = _hardware(filters.hardware, known())
     if filters.accelerator_count:
-        where, rows = found.get("hardware", _Condition(Q()))
-        found["hardware"] = _Condition(where & _count(filters.accelerator_count), rows)
+        found["hardware"] = found.get("hardware", _Condition(Q())).narrowed(_count(filters.accelerator_count))
     for column, wanted in (("model", filters.model), ("runtime", filters.runtime)):
         if wanted:
             found[column] = _named(column, wanted, known())
@@ -171,17 +175,23 @@ def _conditions(filters: Filters, *, whole: bool) -> dict[str, _Condition]:
 
 def conditions(filters: Filters) -> dict[str, Q]:
     """A condition for each facet that is filtered, and for `source` and `q`."""
-    return {name: where for name, (where, _) in _conditions(filters, whole=False).items()}
+    return {name: one.where for name, one in _conditions(filters, whole=False).items()}
 
 
-def led_by_rarest(filters: Filters, among: Collection[str] | None = None) -> tuple[Q, ...]:
-    """The conditions for a page in some order, where only the rarest, of those named, may use its index.
+class Plan(NamedTuple):
+    """Conditions for a page in some order. Only `leading`, or each of its `parts`, may use an index."""
 
-    SQLite knows how common an index's values are on average, but not that one label is rare and another is not.
-    """
+    leading: Q
+    parts: tuple[Q, ...]
+    others: tuple[Q, ...]
+
+
+def led_by_rarest(filters: Filters, among: Collection[str] | None = None) -> Plan:
+    """SQLite knows how common an index's values are on average, but not that one label is rare and another is not."""
     found = _conditions(filters, whole=False)
-    leading = min(filter(found.__contains__, among or found), key=lambda name: found[name].rows, default=None)
-    return tuple(where if name == leading else unindexed(where) for name, (where, _) in found.items())
+    rarest = min(filter(found.__contains__, among or found), key=lambda name: found[name].rows, default="")
+    leading = found.pop(rarest, _Condition(Q()))
+    return Plan(leading.where, leading.parts, tuple(unindexed(one.where) for one in found.values()))
 
 
 def meeting(wanted: Iterable[Q], size: int | None) -> QuerySet[Revision]:
@@ -190,4 +200,4 @@ def meeting(wanted: Iterable[Q], size: int | None) -> QuerySet[Revision]:
 
 def passing(filters: Filters, *, whole: bool = False) -> QuerySet[Revision]:
     """The active records that pass every filter. `whole` says that all will be read, and not just a page."""
-    return meeting((where for where, _ in _conditions(filters, whole=whole).values()), filters.size)
+    return meeting((one.where for one in _conditions(filters, whole=whole).values()), filters.size)

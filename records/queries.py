@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from django.db import connection
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from records.counting import FACETS as FACETS
@@ -15,7 +16,7 @@ from records.domain.ids import PUBLIC_ID
 from records.domain.records import ERASED, Record
 from records.filters import UNKNOWN as UNKNOWN
 from records.filters import Filters as Filters
-from records.filters import led_by_rarest, meeting, passing
+from records.filters import Plan, led_by_rarest, meeting, passing
 from records.ledger import lookups, sql, store
 from records.ledger.entries import Logged
 from records.models import FacetValue, Revision
@@ -84,10 +85,15 @@ def matching(filters: Filters) -> QuerySet[Revision]:
 
 
 @lru_cache(maxsize=256)
-def _page_query(wanted: tuple[Q, ...], size: int | None, after: str, limit: int) -> sql.Query | None:
+def _page_query(plan: Plan, size: int | None, after: str, limit: int) -> sql.Query | None:
     """Remembered, because the ORM takes longer to write this than the database does to answer it."""
-    page = meeting((*wanted, Q(record_id__gt=after)), size).order_by("record_id")[:limit]
-    return sql.compiled(page.values_list("record_id", "since"))
+    rest = meeting((*plan.others, Q(record_id__gt=after)), size).order_by("record_id")
+    # SQLite reads each spelling's part of an index only as far as it must. PostgreSQL has to be told to.
+    parts = plan.parts if connection.vendor == "postgresql" else ()
+    page, *more = (
+        rest.filter(part).values_list("record_id", "since")[:limit] for part in parts or [plan.leading]
+    )
+    return sql.compiled(page.union(*more, all=True).order_by("record_id")[:limit] if more else page)
 
 
 def positions(filters: Filters, *, limit: int) -> list[int]:

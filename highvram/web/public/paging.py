@@ -35,7 +35,11 @@ def _first(found: QuerySet[Revision], most: int, *, few: bool) -> list[tuple[str
 def page_of(filters: queries.Filters, after: str, size: int) -> Page:
     """Within a source, log order keeps a profile's records together. One that changes moves to the end."""
     few = queries.totals(filters)[0] <= _FEW
-    found = passing(filters, whole=True) if few else meeting(led_by_rarest(filters, _BY_SOURCE), filters.size)
+    if few:
+        found = passing(filters, whole=True)
+    else:
+        plan = led_by_rarest(filters, _BY_SOURCE)
+        found = meeting((plan.leading, *plan.others), filters.size)
     cut = set()
     if after:
         key, inside, position = after.partition(":")
