@@ -6,7 +6,6 @@ from functools import lru_cache
 from django.db import connection
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
-from records.counting import FACETS as FACETS
 from records.counting import facet_counts as facet_counts
 from records.counting import spellings as spellings
 from records.counting import totals as totals

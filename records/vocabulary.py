@@ -27,9 +27,8 @@ class Vocabulary:
     model: frozenset[str | None]
     runtime: frozenset[str | None]
     tags: frozenset[str | None]  # whole lists, in JSON
-    sizes: Counter[
-        tuple[str, str | None]
-    ]  # records by column and value, when it was first read: only for planning
+    # Records by column and value, when it was first read: only for planning.
+    sizes: Counter[tuple[str, str | None]]
 
     def with_names(self, rows: Sequence[tuple[str | None, ...]]) -> "Vocabulary":
         seen: dict[str, set[Any]] = {"hardware": {row[:3] for row in rows}} | {

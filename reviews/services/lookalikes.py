@@ -105,11 +105,7 @@ class Lookalikes:
         ]
         positions = list(dict.fromkeys(near + equal))
         self.complete &= len(positions) <= MOST_RECORDS
-        return [
-            record.content
-            for batch in sql.batches(positions[:MOST_RECORDS])
-            for record in records.records_in(Revision.objects.filter(since__in=batch))
-        ]
+        return [record.content for record in records.records_at(sorted(positions[:MOST_RECORDS]))]
 
     def peers(self) -> Iterator[Json]:
         """A sample of the active records on the same hardware and model."""
