@@ -1,6 +1,7 @@
 """Record what every later release must still honour: `python -m tests.compatibility.record`.
 
 It writes releases/<version>/, replacing it if it is there, so run it before a release and never after.
+Write programs/<version>.py first: its output is recorded too.
 The site's keys, passwords and token are throwaway ones, made for these files alone.
 """
 
@@ -8,35 +9,22 @@ import argparse
 import json
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 import tomllib
 import zipfile
 from pathlib import Path
 
+from tests.compatibility import surface
 from tests.support.environment import ROOT, eventually
+from tests.support.servers import Postgres
 from tests.support.sites import Site
 
 RELEASES = Path(__file__).with_name("releases")
+PROGRAMS = Path(__file__).with_name("programs")
+DATABASES = ("sqlite", "postgresql")
 RETRACTED = "lhl-20250806-rtx4090-fa0-tg128"
-
-
-def commands():
-    """Each of our commands, with the options, choices and positional arguments that it takes."""
-    from django.core.management import BaseCommand, load_command_class
-
-    from highvram.cli import own_commands
-
-    def accepted(parser):
-        for action in parser._actions:
-            names = action.option_strings or [f"<{action.dest}>"]
-            yield from names
-            yield from (f"{names[-1]}={choice}" for choice in action.choices or ())
-
-    djangos = set(accepted(BaseCommand().create_parser("highvram", "any")))
-    parsers = {
-        name: load_command_class("highvram", name).create_parser("highvram", name) for name in own_commands()
-    }
-    return {name: sorted(set(accepted(parser)) - djangos) for name, parser in parsers.items()}
 
 
 def _live(site):
@@ -64,7 +52,7 @@ def _live(site):
 
 
 def _must_hold_no_path(folder, *paths):
-    for file in folder.iterdir():
+    for file in filter(Path.is_file, folder.rglob("*")):
         contents = [file.read_bytes()]
         if file.suffix == ".zip":
             with zipfile.ZipFile(file) as archive:
@@ -72,22 +60,51 @@ def _must_hold_no_path(folder, *paths):
         assert not [path for path in paths if any(bytes(path) in content for content in contents)], file
 
 
-def record(folder):
-    with tempfile.TemporaryDirectory() as temporary, Site(Path(temporary) / "site") as site:
-        made = Path(temporary) / "made"
-        made.mkdir()
-        token, answers = _live(site)
-        site.run("export", "--snapshot", 5, "-o", made / "snapshot.zip")
-        site.run("export", "--full", "-o", made / "full.zip")
-        site.run("backup", "-o", made / "backup.zip")
-        expected = {"key": site.run("key").strip(), "throwaway_token": token, "answers": answers}
-        documents = {"site": expected, "openapi": site.api("schema/?format=json"), "commands": commands()}
-        for name, document in documents.items():
-            text = json.dumps(document, indent=1, sort_keys=True).replace(site.url, "")
-            (made / f"{name}.json").write_text(f"{text}\n")
-        _must_hold_no_path(made, ROOT, Path(temporary))
-        shutil.rmtree(folder, ignore_errors=True)
-        shutil.copytree(made, folder, copy_function=shutil.copyfile)
+def _write(path, document, url=""):
+    path.write_text(json.dumps(document, indent=1, sort_keys=True).replace(url, "") + "\n")
+
+
+def run_program(version, site):
+    """What that release's program prints, on a new site with the starter data."""
+    site.run("init", "--starter")
+    command = [sys.executable, PROGRAMS / f"{version}.py"]
+    result = subprocess.run(command, env=site.env | {"PYTHONPATH": str(ROOT)}, text=True, capture_output=True)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def _record_site(site, made, postgres):
+    made.mkdir()
+    token, answers = _live(site)
+    site.run("export", "--snapshot", 5, "-o", made / "snapshot.zip")
+    site.run("export", "--full", "-o", made / "full.zip")
+    site.run("backup", "-o", made / "backup.zip")
+    expected = {"key": site.run("key").strip(), "throwaway_token": token, "answers": answers}
+    _write(made / "site.json", expected, site.url)
+    _write(made.parent / "openapi.json", site.api("schema/?format=json"), site.url)
+
+    # The data folder and the database themselves, as an upgrade in place finds them.
+    site.kill(*site.processes)
+    if url := site.env.get("DATABASE_URL"):
+        postgres.dump(url, site.home / "postgresql.dump")
+    shutil.make_archive(made / "home", "zip", site.home)
+
+
+def record(version):
+    with tempfile.TemporaryDirectory() as name, Postgres() as postgres:
+        temporary = Path(name)
+        (made := temporary / "made").mkdir()
+        for database in DATABASES:
+            env = {"DATABASE_URL": postgres.new_database()} if database == "postgresql" else {}
+            with Site(temporary / database, **env) as site:
+                _record_site(site, made / database, postgres)
+        _write(made / "program.json", run_program(version, Site(temporary / "program")))
+        _write(made / "commands.json", surface.commands())
+        _write(made / "python.json", surface.python_names())
+        _write(made / "names.json", surface.background_work() | surface.stored_names())
+        _must_hold_no_path(made, ROOT, temporary)
+        shutil.rmtree(RELEASES / version, ignore_errors=True)
+        shutil.copytree(made, RELEASES / version, copy_function=shutil.copyfile)
 
 
 if __name__ == "__main__":
@@ -96,4 +113,4 @@ if __name__ == "__main__":
     argparse.ArgumentParser(description=__doc__).parse_args()
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
-    record(RELEASES / tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"])
+    record(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"])

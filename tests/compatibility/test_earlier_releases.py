@@ -3,17 +3,21 @@
 import hashlib
 import io
 import json
+import shutil
 import zipfile
 from contextlib import closing
 
 import pytest
 from django.core.management import call_command
 
-from tests.compatibility.record import RELEASES, commands
+from tests.compatibility.record import DATABASES, RELEASES
+from tests.compatibility.surface import commands
 from tests.faults.witnesses import count
+from tests.support.environment import TEST_DATABASE
 from tests.support.main_job import download, exported, member, records_in
 
 releases = pytest.mark.parametrize("release", sorted(RELEASES.glob("*")), ids=lambda folder: folder.name)
+made_on = pytest.mark.parametrize("database", DATABASES)
 _PROSE = {"description", "summary", "title", "example", "examples", "info", "servers", "tags"}
 
 
@@ -57,19 +61,35 @@ def offered(document):
 
 
 def test_a_release_is_recorded():
-    assert list(RELEASES.glob("*/backup.zip"))
+    assert list(RELEASES.glob("*/*/backup.zip"))
 
 
 @releases
-def test_its_site_opens_whole(release, site):
+@made_on
+def test_its_backup_opens_whole_on_either_database(release, database, site):
+    site.run("restore", release / database / "backup.zip")
+
+    assert_is_whole(release / database, site)
+
+
+@releases
+def test_its_site_opens_whole_after_an_upgrade_in_place(release, site, request):
+    shutil.unpack_archive(release / TEST_DATABASE / "home.zip", site.home)
+    if url := site.env.get("DATABASE_URL"):
+        request.getfixturevalue("postgres").load(url, site.home / "postgresql.dump")
+
+    site.run("init")
+
+    assert_is_whole(release / TEST_DATABASE, site)
+
+
+def assert_is_whole(release, site):
     expected = stored(release, "site")
     with closing(zipfile.ZipFile(release / "backup.zip")) as backup:
         manifest = json.loads(backup.read("manifest.json"))
         sealed = {
             name: backup.read(name) for name in backup.namelist() if name.startswith("files/snapshots/")
         }
-
-    site.run("restore", release / "backup.zip")
 
     assert manifest["log_root"] in site.run("verify")
     # If a migration moves a table's rows elsewhere, say here where they went.
@@ -92,9 +112,10 @@ def test_its_site_opens_whole(release, site):
 
 
 @releases
+@made_on
 @pytest.mark.parametrize("name", ["snapshot.zip", "full.zip"])
-def test_its_snapshots_still_verify(release, name):
-    said = io.StringIO()
+def test_its_snapshots_still_verify(release, database, name):
+    said, release = io.StringIO(), release / database
     call_command("verify", release / name, "--key", stored(release, "site")["key"], stdout=said)
     header = json.loads(member((release / name).read_bytes(), "observations.json"))["snapshot"]
     assert header["identifier"] in said.getvalue()

@@ -53,6 +53,12 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def dump(self, url, path):
+        subprocess.run([self.programs / "pg_dump", "--format=custom", "--file", path, url], check=True)
+
+    def load(self, url, path):
+        subprocess.run([self.programs / "pg_restore", "--exit-on-error", "--dbname", url, path], check=True)
+
     def __enter__(self):
         self.start()
         return self
