@@ -7,16 +7,16 @@ corrections and redactions. The slow part, summarising, happens before the lock 
 from django.utils import timezone
 
 from digest import queries
-from digest.content.shapes import Content, figures_in, has_news
+from digest.content.schema import Content, figures_in, has_news
 from digest.content.summary import summarise
 from digest.editorial import Editorial
 from digest.models import Issue, Mention
-from records.actors import User, require
 from records.domain.errors import Busy, Invalid, NotAllowed, Stale
 from records.domain.events import Published, Redacted
 from records.domain.records import Status
 from records.domain.values import shown
-from records.ledger import store
+from records.infra.actors import User, require
+from records.log import store
 from records.models import LogEntry
 from records.queries import records_by_id
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import orjson
 
-from digest.content.shapes import PICK_SECTIONS, Pick
+from digest.content.schema import PICK_SECTIONS, Pick
 from digest.models import Issue
 from records.domain.errors import Invalid
 from records.domain.values import NAME, PROSE, URL, Kind, shown, text

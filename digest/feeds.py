@@ -18,7 +18,7 @@ from django.views.decorators.http import require_safe
 from digest import layout, markup, queries, rendering
 from digest.layout import Link, absolute
 from digest.models import Issue
-from records.ledger import store
+from records.log import store
 
 MOST_ITEMS = 20
 _NEVER = datetime(2000, 1, 1, tzinfo=UTC)

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from digest.content.shapes import (
+from digest.content.schema import (
     PICK_SECTIONS,
     TOPICS,
     Arrivals,
@@ -22,9 +22,9 @@ from digest.content.shapes import (
     changes_in,
 )
 from digest.models import Issue
-from records.actors import credits_for
 from records.domain import display
 from records.domain.values import counted
+from records.infra.actors import credits_for
 
 MOST_GAPS, MOST_SNAPSHOTS, MOST_THANKS = 6, 5, 40
 _TITLES = {"corrections": "Corrections", "retractions": "Retractions", "labels": "Label changes"}

@@ -4,13 +4,13 @@ from django.utils import timezone
 
 from digest import drafting, queries
 from digest.content import changes
-from digest.content.shapes import Content, figures_in
+from digest.content.schema import Content, figures_in
 from digest.editorial import Editorial
 from digest.models import Issue, Mention
-from records.actors import User
 from records.domain.errors import Invalid, NotAllowed, Stale
 from records.domain.values import PROSE, required
-from records.ledger import store
+from records.infra.actors import User
+from records.log import store
 
 
 class FiguresChanged(Stale):

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from django.db.models import Exists, Max, OuterRef, Q, Subquery
 
 from digest.content import changes
-from digest.content.shapes import Content
+from digest.content.schema import Content
 from digest.models import Issue, Mention
-from records.ledger import sql, store
+from records.infra.db import sql
+from records.log import store
 from records.models import Revision
 
 

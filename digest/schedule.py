@@ -10,9 +10,9 @@ from django.utils import timezone
 from digest import drafting, publishing
 from digest.mail import mailings
 from digest.models import Issue, Week
-from records import jobs
 from records.domain.errors import Invalid
-from records.ledger import store
+from records.infra import jobs
+from records.log import store
 
 logger = logging.getLogger(__name__)
 

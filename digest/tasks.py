@@ -1,6 +1,6 @@
 from digest import schedule
 from digest.mail import delivering, subscriptions
-from records import jobs
+from records.infra import jobs
 
 
 @jobs.every(5, "digest.note_due_week")

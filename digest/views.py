@@ -13,7 +13,7 @@ from digest import queries, rendering
 from digest.mail import subscriptions
 from digest.models import Issue
 from records.domain.errors import Invalid, NotFound
-from records.limits import client_address
+from records.infra.rate_limits import client_address
 
 PAGE = 25
 _with_a_button = require_http_methods(["GET", "HEAD", "POST"])

@@ -15,8 +15,8 @@ from highvram.accounts import roles
 from records import services
 from records.catalogue import store as catalogue
 from records.domain.errors import NotAllowed
-from records.files import write_secret
-from records.ledger import signing
+from records.infra.files import write_secret
+from records.log import signing
 from reviews.services import canned
 
 

@@ -9,14 +9,15 @@ from digest.queries import issues_showing
 from highvram.accounts.models import User
 from records.domain.events import Relabelled
 from records.domain.fields import Json
-from records.ledger import sql, store
-from records.ledger.entries import Logged
+from records.infra.db import sql
+from records.log import store
 from records.models import LogEntry, Revision, Snapshot
-from records.snapshots.queries import snapshots_holding
+from records.proofs.entries import Logged
+from records.queries.snapshots import snapshots_holding
 from reviews import queries
+from reviews.domain.workflow import State
 from reviews.models import Decision, Item, Outcome
 from reviews.queries import Step
-from reviews.workflow import State
 
 MOST_LATER_CHANGES = 200
 TURNS: dict[str, str] = {State.PENDING: "moderator", State.CHANGES_REQUESTED: "contributor"}

@@ -17,8 +17,8 @@ from gunicorn.workers.gthread import ThreadWorker
 
 from highvram.operations import background, logs, traffic
 from highvram.operations.requests import with_whole_bodies
-from records import jobs
 from records.domain.errors import Invalid
+from records.infra import jobs
 
 THREADS = 8
 MOST_WORKERS = 64

@@ -6,21 +6,22 @@ from django.db.backends.signals import connection_created
 from django.db.models.signals import post_delete, post_migrate, post_save
 from django.utils.module_loading import autodiscover_modules
 
-from records.ledger import turns
+from records.infra.db import write_queue
 
 
 def _prepare_log(*, using: str, **kwargs: Any) -> None:
-    from records.ledger import guards, sql
+    from records.infra.db import sql
+    from records.log import triggers
     from records.models import LogHead
 
-    guards.install(guards.LOG_TABLES, using=using)
+    triggers.install(triggers.LOG_TABLES, using=using)
     sql.keep_documents_inline()
     if LogHead._meta.db_table in connections[using].introspection.table_names():
         LogHead.objects.using(using).get_or_create()
 
 
 def _forget_answers(**kwargs: Any) -> None:
-    from records.ledger import store
+    from records.log import store
 
     store.new_edition()
 
@@ -29,7 +30,7 @@ class RecordsConfig(AppConfig):
     name = "records"
 
     def ready(self) -> None:
-        connection_created.connect(turns.install)
+        connection_created.connect(write_queue.install)
         post_migrate.connect(_prepare_log, sender=self)
         for model in ("records.Hardware", "records.KnownModel"):
             post_save.connect(_forget_answers, sender=model)

@@ -1,7 +1,8 @@
 from django.conf import settings
 
-from records import jobs, redacting
-from records.ledger import signing
+from records.infra import jobs
+from records.log import signing
+from records.services import redaction
 from records.snapshots import exports, sealing
 
 
@@ -40,4 +41,4 @@ def expire_exports() -> None:
 
 @jobs.handler("records.clear_erased")
 def clear_erased() -> None:
-    redacting.clear_erased()
+    redaction.clear_erased()

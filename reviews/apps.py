@@ -5,10 +5,10 @@ from django.db.models.signals import post_migrate
 
 
 def _guard_tables(*, using: str, **kwargs: Any) -> None:
-    from records.ledger import guards
+    from records.log import triggers
     from reviews.models import APPEND_ONLY
 
-    guards.install({model._meta.db_table: guards.APPEND_ONLY for model in APPEND_ONLY}, using=using)
+    triggers.install({model._meta.db_table: triggers.APPEND_ONLY for model in APPEND_ONLY}, using=using)
 
 
 class ReviewsConfig(AppConfig):

@@ -1,4 +1,4 @@
-from records import jobs
+from records.infra import jobs
 from reviews.services import outbox
 
 

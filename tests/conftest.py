@@ -13,7 +13,7 @@ from hypothesis import settings as hypothesis_settings
 from highvram import installation
 from highvram import starter as starter_data
 from highvram.accounts import tokens
-from records.ledger import signing
+from records.log import signing
 from tests.support.builders import a_user
 from tests.support.environment import TEST_DATABASE, needs
 from tests.support.servers import Postgres, Redis

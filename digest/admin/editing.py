@@ -8,10 +8,10 @@ from django.shortcuts import redirect
 from digest import drafting, layout, publishing, queries
 from digest.admin import previews
 from digest.admin.screen import Screen, editor
-from digest.content.shapes import PICK_SECTIONS, Pick, changes_in
+from digest.content.schema import PICK_SECTIONS, Pick, changes_in
 from digest.editorial import Editorial
 from records.domain.errors import Refusal, Stale
-from records.ledger import store
+from records.log import store
 
 _NO_PICK: Pick = {"section": "experiments", "title": "", "url": "", "note": "", "record": ""}
 

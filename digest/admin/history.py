@@ -8,7 +8,7 @@ from django.contrib.auth import get_user_model
 from django.http import HttpResponse
 
 from digest.admin.screen import Screen
-from digest.content.shapes import PICK_SECTIONS, Pick
+from digest.content.schema import PICK_SECTIONS, Pick
 
 
 def _pick(pick: Pick) -> str:

@@ -15,7 +15,7 @@ from digest.admin import editing, history, previews, sending
 from digest.admin.screen import Screen
 from digest.mail import mailings
 from digest.models import Issue
-from records.admin_bases import HistoryAdmin, ReadOnlyAdmin
+from records.admin.bases import HistoryAdmin, ReadOnlyAdmin
 
 _SCREENS: dict[str, Callable[[Screen], HttpResponse]] = {
     "preview": previews.preview,

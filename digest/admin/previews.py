@@ -5,9 +5,9 @@ from django.template.loader import render_to_string
 
 from digest import drafting, layout, publishing, rendering, views
 from digest.admin.screen import Screen, editor
-from digest.mail import letters
+from digest.mail import messages
 from records.domain.errors import Refusal
-from records.ledger import store
+from records.log import store
 
 FORMS = {"web": "Web", "feed": "Feed", "mail": "Mail", "text": "Mail as text"}
 # Mail needs inline styles, so its frame may have those and nothing else: no script, no fetch, no origin.
@@ -31,7 +31,7 @@ def preview(screen: Screen, refusal: Refusal | None = None) -> HttpResponse:
         refusal,
         forms=FORMS,
         form=_form(screen),
-        subject=letters.subject_of(issue),
+        subject=messages.subject_of(issue),
         changed=list(layout.change_sections(overtaken)),
         quiet=drafting.is_quiet(issue),
         newer=store.size() - issue.end,
@@ -48,7 +48,7 @@ def frame(screen: Screen) -> HttpResponse:
             render_to_string("digest/as_feed_item.html", {"reading": rendering.reading(issue)})
         )
     else:
-        letter = letters.Edition(issue).as_test("")
+        letter = messages.Edition(issue).as_test("")
         plain = HttpResponse(letter.body, content_type="text/plain; charset=utf-8")
         response = HttpResponse(letter.html) if form == "mail" else plain
     if form != "text":

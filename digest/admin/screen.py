@@ -10,8 +10,8 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from digest.models import Issue
-from records.actors import User
 from records.domain.errors import Forbidden, Invalid, Refusal, Throttled
+from records.infra.actors import User
 
 _STATUSES: dict[type[Refusal], int] = {Invalid: 400, Forbidden: 403, Throttled: 429}
 

@@ -4,7 +4,7 @@ from django.http import HttpRequest
 
 from digest import erasure
 from digest.models import Subscriber
-from records.admin_bases import ReadOnlyAdmin
+from records.admin.bases import ReadOnlyAdmin
 
 
 @admin.register(Subscriber)

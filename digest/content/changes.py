@@ -8,16 +8,17 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from digest.content.figures import figures_of, printed, source_of
-from digest.content.shapes import TOPICS, Change, Content, Topic
+from digest.content.schema import TOPICS, Change, Content, Topic
 from digest.models import Mention
 from records import queries
 from records.domain import display
 from records.domain.events import Corrected, Merged, Published, Redacted, Relabelled, Restored, Retracted
 from records.domain.fields import IDENTIFIERS, differences
 from records.domain.records import Label, Record, Status
-from records.ledger import sql, store
-from records.ledger.entries import Logged
+from records.infra.db import sql
+from records.log import store
 from records.models import Revision
+from records.proofs.entries import Logged
 
 MOST_CHANGES, MOST_FIGURES = 12, 4
 _FIGURE_PATHS = ("value", "value_high", "unit", "qualifier", "dispersion")

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from digest.content.shapes import Figure, Source
+from digest.content.schema import Figure, Source
 from records.domain import display
 from records.domain.fields import FIELDS, Json
 from records.domain.records import Record

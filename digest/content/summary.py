@@ -7,11 +7,11 @@ from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 
 from digest.content import changes
 from digest.content.figures import figure_of, figures_of, source_of
-from digest.content.shapes import Arrivals, ClosedGap, Content, SnapshotNews
+from digest.content.schema import Arrivals, ClosedGap, Content, SnapshotNews
 from records import queries
 from records.catalogue.gaps import gaps
 from records.domain.events import Published, SnapshotSealed, SnapshotWithdrawn
-from records.ledger import store
+from records.log import store
 from records.models import LogEntry, Revision
 
 MOST_SOURCES, MOST_FIGURES = 12, 48

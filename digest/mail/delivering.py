@@ -16,11 +16,11 @@ from django.db import transaction
 from django.db.models import Exists, F, Min, QuerySet
 from django.utils import timezone
 
-from digest.mail import letters, mailings, transport
+from digest.mail import mailings, messages, transport
 from digest.mail.transport import Fate, Outcome
 from digest.models import Delivery, Mailing, Pace, Subscriber
-from records import jobs
 from records.domain.values import counted
+from records.infra import jobs
 
 MOST_IN_A_BATCH, BATCH_SECONDS = 100, 5
 RETRY_AFTER = [timedelta(minutes=minutes) for minutes in (1, 5, 15, 60)]
@@ -68,7 +68,7 @@ def send_batch(issue_id: int, run: int) -> None:
         return
     batch = _claimed(mailing, going)
     try:
-        last = _send(batch, letters.Edition(mailing.issue)) if batch.deliveries else None
+        last = _send(batch, messages.Edition(mailing.issue)) if batch.deliveries else None
     finally:
         batch.release()
     _follow_up(mailing, going, last)
@@ -94,7 +94,7 @@ def _wait_until(moment: datetime) -> None:
     time.sleep(max((moment - timezone.now()).total_seconds(), 0))
 
 
-def _send(batch: _Batch, edition: letters.Edition) -> Outcome:
+def _send(batch: _Batch, edition: messages.Edition) -> Outcome:
     """Returns the last letter's outcome."""
     outcome, refusals, delivered = Outcome(Fate.CALLED_OFF), 0, False
     with transport.connected() as server:
@@ -113,7 +113,7 @@ def _send(batch: _Batch, edition: letters.Edition) -> Outcome:
 
 
 def _deliver(
-    batch: _Batch, delivery: Delivery, edition: letters.Edition, server: transport.Transport
+    batch: _Batch, delivery: Delivery, edition: messages.Edition, server: transport.Transport
 ) -> Outcome:
     subscriber, row = delivery.subscriber, batch.row(delivery)
     if subscriber is None or subscriber.status != Subscriber.Status.ACTIVE:

@@ -8,13 +8,13 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from digest import drafting, publishing
-from digest.mail import letters, subscriptions, transport
+from digest.mail import messages, subscriptions, transport
 from digest.models import Delivery, Issue, Mailing, Subscriber
-from records import jobs
-from records.actors import User, actor_id
 from records.domain.errors import NotAllowed
-from records.ledger import sql
-from records.limits import Limit
+from records.infra import jobs
+from records.infra.actors import User, actor_id
+from records.infra.db import sql
+from records.infra.rate_limits import Limit
 
 TESTS = Limit("test mails", 30)
 
@@ -29,7 +29,7 @@ def send_test(*, actor: User, issue: Issue, to: str) -> str:
     email = subscriptions.address(to)
     TESTS.spend(actor_id(actor))
     with transport.connected() as server:
-        fate, detail = server.send(letters.Edition(issue).as_test(email))
+        fate, detail = server.send(messages.Edition(issue).as_test(email))
     if fate is not transport.Fate.SENT:
         raise NotAllowed(f"The mail server did not take the test: {detail}", code="mail_refused")
     return email

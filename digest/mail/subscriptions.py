@@ -12,16 +12,16 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from digest import erasure
-from digest.mail import letters, transport
+from digest.mail import messages, transport
 from digest.mail.transport import Fate
 from digest.models import Subscriber
-from records import jobs
 from records.domain.errors import Forbidden, Invalid, NotFound, Throttled
-from records.limits import Limit
+from records.infra import jobs
+from records.infra.rate_limits import Limit
 
 BY_CLIENT = Limit("sign-ups from your network", 10)
 BY_ADDRESS = Limit("confirmation mails to one address", 3, timedelta(days=1))
-_LINK_LIFE = timedelta(days=letters.CONFIRMATION_DAYS)
+_LINK_LIFE = timedelta(days=messages.CONFIRMATION_DAYS)
 _BROKEN = "This link is not complete. Copy all of it from the mail."
 
 
@@ -60,7 +60,7 @@ def send_confirmation(subscriber_id: str) -> None:
     if subscriber is None:
         return
     with transport.connected() as server:
-        fate, _ = server.send(letters.confirmation(subscriber))
+        fate, _ = server.send(messages.confirmation(subscriber))
     if fate in (Fate.LATER, Fate.OUTAGE, Fate.MISCONFIGURED):
         # Without the server's words, which may quote the address: a job's error outlives a subscription.
         raise ConnectionError(f"The mail server did not take a confirmation mail ({fate.name.lower()}).")
@@ -69,7 +69,7 @@ def send_confirmation(subscriber_id: str) -> None:
 def to_confirm(token: str) -> Subscriber:
     expired = NotFound("This link has expired. Sign up again for a new one.")
     try:
-        subscriber_id = letters.confirming_signer().unsign(token, max_age=_LINK_LIFE)
+        subscriber_id = messages.confirming_signer().unsign(token, max_age=_LINK_LIFE)
     except SignatureExpired:
         raise expired from None
     except BadSignature:
@@ -87,7 +87,7 @@ def confirm(token: str) -> None:
 
 def to_leave(token: str) -> QuerySet[Subscriber]:
     try:
-        return Subscriber.objects.filter(pk=uuid.UUID(letters.leaving_signer().unsign(token)))
+        return Subscriber.objects.filter(pk=uuid.UUID(messages.leaving_signer().unsign(token)))
     except BadSignature:
         raise NotFound(_BROKEN) from None
 

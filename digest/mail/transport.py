@@ -18,7 +18,7 @@ from django.core.mail.backends.base import BaseEmailBackend
 from django.core.mail.message import sanitize_address
 
 from digest import markup
-from digest.mail.letters import Letter
+from digest.mail.messages import Letter
 
 _CLOSING, _GO_AHEAD = 421, 354
 _ENHANCED = re.compile(r"[45]\.([0-9]+\.[0-9]+)")  # RFC 3463

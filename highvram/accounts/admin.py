@@ -15,11 +15,12 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
-from highvram.accounts import erasure, roles
+from highvram.accounts import roles
 from highvram.accounts.forms import AdminLoginForm
 from highvram.accounts.models import User
 from highvram.accounts.visitors import signed_in
-from records.admin_bases import HistoryAdmin, ReadOnlyAdmin
+from highvram.privacy import account_erasure
+from records.admin.bases import HistoryAdmin, ReadOnlyAdmin
 from records.domain.values import counted
 
 admin.site.login_form = AdminLoginForm
@@ -135,7 +136,7 @@ class UserAdmin(HistoryAdmin):
         others = chosen.exclude(
             pk=signed_in(request).pk
         )  # one's own is erased on its page, with its password
-        return self._confirmed(request, others, "Erase", warning, erasure.erase)
+        return self._confirmed(request, others, "Erase", warning, account_erasure.erase)
 
     def _confirmed(
         self,

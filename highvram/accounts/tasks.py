@@ -1,8 +1,9 @@
-from highvram.accounts import erasure, once
-from records import jobs
+from highvram.http import idempotency
+from highvram.privacy import account_erasure
+from records.infra import jobs
 
 
 @jobs.every(3600, "accounts.tidy")
 def tidy() -> None:
-    once.forget_old()
-    erasure.erase_abandoned()
+    idempotency.forget_old()
+    account_erasure.erase_abandoned()

@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 
 from highvram.accounts.models import User
 from records.domain.errors import Throttled
-from records.limits import Limit, client_address
+from records.infra.rate_limits import Limit, client_address
 
 CODES = Limit("codes tried", 10, timedelta(minutes=15))
 ACCOUNT_MAILS = Limit("mails to this address", 20)

@@ -10,13 +10,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST, require_safe
 
-from highvram.accounts import erasure, takeaway, throttling, tokens
+from highvram.accounts import throttling, tokens
 from highvram.accounts.forms import ErasureForm, ProfileForm, TokenForm
 from highvram.accounts.visitors import signed_in
+from highvram.privacy import account_erasure, data_export
 from records.domain.errors import NotAllowed
 from reviews import queries
+from reviews.domain.workflow import OPEN
 from reviews.services import outbox
-from reviews.workflow import OPEN
 
 
 @never_cache
@@ -64,7 +65,7 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 def download(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     throttling.DOWNLOADS.spend(str(user.pk))
-    data = orjson.dumps(takeaway.everything(user), option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z)
+    data = orjson.dumps(data_export.everything(user), option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z)
     saved_as = {"Content-Disposition": 'attachment; filename="highvram-account.json"'}
     return HttpResponse(data, content_type="application/json", headers=saved_as)
 
@@ -75,7 +76,7 @@ def download(request: HttpRequest) -> HttpResponse:
 def your_data(request: HttpRequest) -> HttpResponse:
     user, form = signed_in(request), ErasureForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        erasure.erase(user)
+        account_erasure.erase(user)
         auth.logout(request)
         messages.success(request, "Your account is erased.")
         return redirect("/")

@@ -14,7 +14,7 @@ from highvram.api.schema import an_object
 from records import queries
 from records.domain import display
 from records.domain.comparability import Verdict, controlled_pair
-from records.filters import catalogue
+from records.queries.filters import catalogue
 
 _VERDICT = {"type": "string", "enum": [verdict.value for verdict in Verdict]}
 _PATHS = {"type": "array", "items": {"type": "string"}}

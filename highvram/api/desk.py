@@ -11,18 +11,18 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from highvram.accounts.models import User
-from highvram.api import desk_shapes as shapes
+from highvram.api import desk_serializers as shapes
 from highvram.api.base import actor, page, read
 from highvram.api.item_actions import ItemAction, ModeratorAction, Seen
-from highvram.api.item_shapes import WholeItem
+from highvram.api.item_serializers import WholeItem
 from highvram.api.items import ItemView
 from highvram.desk import impact
 from records import queries as records
-from records.actors import require
-from reviews import queue, reproductions
+from records.infra.actors import require
 from reviews.models import Item
+from reviews.queries import reproductions, review_queue
+from reviews.queries.self_review import DECIDE
 from reviews.services import moderation, reversing, triage
-from reviews.services.independence import DECIDE
 
 
 class ModeratorView(APIView):
@@ -40,7 +40,7 @@ class QueueList(ModeratorView):
         """What waits for you: changes to published figures first, then the oldest. Your own work is left out."""
         user, query = _moderator(request), read(shapes.QueueQuery, request.query_params)
         limit, after = query.pop("limit"), Item.objects.filter(pk=query.pop("after", None)).first()
-        items = queue.Queue(user, queue.Filters(**query)).page(after=after, limit=limit + 1)
+        items = review_queue.Queue(user, review_queue.Filters(**query)).page(after=after, limit=limit + 1)
         results = list(map(shapes.Queued().to_representation, items[:limit]))
         return page(request, results, after=items[limit - 1].pk if len(items) > limit else None)
 
@@ -54,7 +54,7 @@ class QueueHealth(ModeratorView):
     def get(self, request: Request) -> Response:
         """The dashboard's figures."""
         _moderator(request)
-        health = queue.health()
+        health = review_queue.health()
         return Response(
             {
                 "pending": health.pending,

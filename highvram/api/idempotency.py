@@ -10,10 +10,10 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from highvram.accounts import once
 from highvram.accounts.models import User
 from highvram.api.authentication import TokenAuthentication
-from highvram.refusals import as_refusal, problem_response
+from highvram.http import idempotency
+from highvram.http.errors import as_refusal, problem_response
 from records.domain.errors import Invalid, TooLarge
 
 HEADER, LONGEST_KEY = "Idempotency-Key", 255
@@ -52,7 +52,7 @@ class IdempotencyMiddleware:
             return self.get_response(request)
         try:
             return self._once(request)
-        except once.KeyReused as refusal:
+        except idempotency.KeyReused as refusal:
             return problem_response(refusal, HTTPStatus.UNPROCESSABLE_ENTITY)
         except RequestDataTooBig:
             return problem_response(TooLarge("The request is too large."))
@@ -69,5 +69,7 @@ class IdempotencyMiddleware:
         if not 0 < len(key) <= LONGEST_KEY:
             raise Invalid(f"An {HEADER} has 1 to {LONGEST_KEY} characters.")
         # The body is read before the transaction begins, so that a slow upload holds no lock.
-        fingerprint = once.digest([request.get_full_path().encode(), request.body])
-        return once.run(user, once.digest([key.encode()]), fingerprint, lambda: self.get_response(request))
+        fingerprint = idempotency.digest([request.get_full_path().encode(), request.body])
+        return idempotency.run(
+            user, idempotency.digest([key.encode()]), fingerprint, lambda: self.get_response(request)
+        )

@@ -11,13 +11,13 @@ from rest_framework.response import Response
 
 from highvram.accounts.models import User
 from highvram.api.base import Body, actor, optional_text, read
-from highvram.api.item_shapes import WholeItem
+from highvram.api.item_serializers import WholeItem
 from highvram.api.items import ItemView, item_response
 from records.domain.errors import Invalid, Problem
-from reviews import workflow
+from reviews.domain import workflow
 from reviews.models import Item
+from reviews.queries.self_review import may_decide
 from reviews.services import conversation, deciding, filing
-from reviews.services.independence import may_decide
 
 
 class Seen(Body):

@@ -13,18 +13,18 @@ from rest_framework.views import APIView
 
 from highvram.accounts.models import User
 from highvram.api.base import Body, Paging, actor, optional_text, page, read
-from highvram.api.item_shapes import ItemPage, WholeItem
+from highvram.api.item_serializers import ItemPage, WholeItem
 from highvram.api.records import event_json
 from highvram.receipts import receipt, receipts
-from records.actors import require
 from records.domain.errors import Invalid, NotFound
 from records.domain.values import shown
+from records.infra.actors import require
 from reviews import queries
+from reviews.domain.workflow import State
 from reviews.intake.document import FORMAT, VERSION
 from reviews.models import Item
+from reviews.queries.self_review import DECIDE
 from reviews.services import filing
-from reviews.services.independence import DECIDE
-from reviews.workflow import State
 
 
 def item_response(item: Item, user: User, status: int = 200) -> Response:

@@ -15,10 +15,11 @@ from highvram.api.base import Paging, page, read
 from highvram.api.schema import a_page, an_object
 from records.domain.errors import Invalid, NotFound
 from records.domain.fields import Json
-from records.ledger import merkle, signing, store
-from records.ledger.notes import Checkpoint
-from records.ledger.store import Stored
+from records.log import signing, store
+from records.log.store import Stored
 from records.models.snapshots import RetiredOrigin
+from records.proofs import merkle
+from records.proofs.signed_notes import Checkpoint
 
 _TEXT, _INTEGER, _MAYBE_TEXT = {"type": "string"}, {"type": "integer"}, {"type": ["string", "null"]}
 _PLAIN = {(200, "text/plain"): _TEXT}

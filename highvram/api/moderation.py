@@ -14,8 +14,8 @@ from highvram.api.base import Body, actor, optional_text, read
 from highvram.api.schema import ref
 from records import queries
 from records.domain.records import Label, Record
+from reviews.queries.self_review import may_judge
 from reviews.services import moderation
-from reviews.services.independence import may_judge
 
 
 class Judgement(Body):

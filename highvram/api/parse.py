@@ -17,7 +17,7 @@ from rest_framework.views import APIView
 
 from highvram.api.formats import read_body
 from records.domain.errors import Invalid
-from records.limits import Limit, client_address
+from records.infra.rate_limits import Limit, client_address
 from reviews.intake import jsontext, reading, template
 
 READINGS = Limit("files read", 1200)

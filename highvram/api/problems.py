@@ -9,7 +9,7 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.settings import api_settings
 
-from highvram.refusals import as_refusal, problem_response
+from highvram.http.errors import as_refusal, problem_response
 from records.domain.errors import Invalid, NotFound, Problem, Refusal, TooLarge, pointer_to
 
 

@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 from highvram.api.base import LARGEST_PAGE, Paging, page, read
 from highvram.api.log import position
 from highvram.api.schema import a_page, an_object
-from records import changes, prov
+from records.queries import cited_changes, prov
 
 _TEXT, _INTEGER, _FLAG = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
 _CHANGE = an_object(
@@ -43,8 +43,8 @@ class Changes(APIView):
     def get(self, request: Request) -> Response:
         """Each later change to a snapshot's records, or to some records, with old value, new value and reason."""
         query = read(ChangesQuery, request.query_params)
-        cited, limit = changes.cited(query["since"], query["ids"]), query["limit"]
-        found = changes.changes(cited, after=query.get("after", -1), limit=limit + 1)
+        cited, limit = cited_changes.cited(query["since"], query["ids"]), query["limit"]
+        found = cited_changes.changes(cited, after=query.get("after", -1), limit=limit + 1)
         response = page(
             request, found[:limit], after=found[limit - 1]["index"] if len(found) > limit else None
         )

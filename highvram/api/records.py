@@ -13,13 +13,13 @@ from rest_framework.views import APIView
 from highvram.api.base import Paging, page
 from highvram.api.schema import a_page, ref
 from records import queries
-from records.caching import until_records_change
 from records.domain.errors import Invalid
 from records.domain.fields import Json
 from records.domain.metrics import METRICS
 from records.domain.records import ERASED_REASON, Label
-from records.ledger.entries import Logged
-from records.moments import size_as_of
+from records.proofs.entries import Logged
+from records.queries.as_of import size_as_of
+from records.queries.cache import until_records_change
 
 
 def _name() -> serializers.CharField:

@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 from highvram.api.base import actor, read
 from highvram.api.moderation import Judgement
 from highvram.api.schema import an_object, ref
-from highvram.redaction import service
+from highvram.privacy import redaction
 from records.domain.fields import Json
 from records.domain.phrases import Reach
 
@@ -23,7 +23,7 @@ class Redaction(Judgement):
 
 
 def _given(request: Request, record_id: str) -> Json:
-    service.redactable(actor(request), record_id)  # 404 and 403 come before 400
+    redaction.redactable(actor(request), record_id)  # 404 and 403 come before 400
     given = read(Redaction, request.data)
     return {
         "actor": actor(request),
@@ -38,7 +38,7 @@ class RedactRecord(APIView):
     @extend_schema(request=Redaction, responses={200: ref("Record")})
     def post(self, request: Request, record_id: str) -> Response:
         """Erase unlawful or personal text for good, and withdraw the snapshots that held it. Admins only."""
-        return Response(service.redact(**_given(request, record_id)).document())
+        return Response(redaction.redact(**_given(request, record_id)).document())
 
 
 def _list_of(items: Json) -> Json:
@@ -58,7 +58,7 @@ class PreviewRedaction(APIView):
     def post(self, request: Request, record_id: str) -> Response:
         """What that redaction would erase, how far each phrase would reach, and what it would withdraw."""
         given = _given(request, record_id)
-        plan = service.preview(**{key: given[key] for key in given.keys() - {"reason", "private_note"}})
+        plan = redaction.preview(**{key: given[key] for key in given.keys() - {"reason", "private_note"}})
         return Response(
             {
                 "phrases": [{"text": phrase.text, "reach": phrase.reach} for phrase in plan.search.phrases],

@@ -16,9 +16,9 @@ from highvram.api.base import Body, actor, page, read
 from highvram.api.schema import a_page, an_object
 from records.domain.errors import NotAllowed, NotFound
 from records.domain.fields import Json
-from records.limits import client_address
+from records.infra.rate_limits import client_address
 from records.models.snapshots import EarlierFile, Export, Snapshot
-from records.snapshots import earlier, exports, sealing
+from records.snapshots import attachments, exports, sealing
 
 _TEXT, _INTEGER = {"type": ["string", "null"]}, {"type": ["integer", "null"]}
 _FILE = {"identifier": _TEXT, "status": _TEXT, "log_size": _INTEGER, "sha256": _TEXT, "file_size": _INTEGER}
@@ -88,7 +88,7 @@ class EarlierDownload(APIView):
     @extend_schema(responses=_ZIP)
     def get(self, request: Request, number: int) -> FileResponse:
         """The ZIP that an earlier system published under this number, unchanged."""
-        return _download(earlier.ready(number), f"snapshot-{number}-earlier")
+        return _download(attachments.ready(number), f"snapshot-{number}-earlier")
 
 
 class ExportRequest(Body):

@@ -10,8 +10,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.text import Truncator
 
-from highvram.desk.views import journal, queue, record_lists, records, review
-from records.admin_bases import HistoryAdmin, ReadOnlyAdmin
+from highvram.desk.views import log, queue, record_lists, records, review
+from records.admin.bases import HistoryAdmin, ReadOnlyAdmin
 from records.models import LogEntry, Revision
 from reviews.models import Decision, Item
 from reviews.models.decisions import CannedReason
@@ -70,12 +70,12 @@ class RecordAdmin(DeskAdmin):
 
 @admin.register(LogEntry)
 class LogAdmin(DeskAdmin):
-    listing, detail = journal.log, journal.entry
+    listing, detail = log.log, log.entry
 
 
 @admin.register(Decision)
 class DecisionAdmin(DeskAdmin):
-    detail = journal.decision
+    detail = log.decision
     list_display = ("__str__", "action", "about", "by", "public_reason", "remarks", "created_at")
     list_filter = ("action", "self_checked", "created_at")
     search_fields = ("record_id__exact", "actor__username__iexact", "reason__content")

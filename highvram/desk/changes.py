@@ -10,7 +10,7 @@ from records.domain.fields import FIELDS, Json, differences
 from records.domain.records import Record
 from reviews.intake.document import contents
 from reviews.models import Item
-from reviews.services.earlier import content_at
+from reviews.queries.prior_acceptances import content_at
 
 _ABSENT = "Not there"
 _ITEM_KEYS = {"add_to": "Adds to source", "source_url": "Source link", "reason": "Reason", "category": "Kind"}

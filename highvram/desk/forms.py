@@ -8,8 +8,8 @@ from django.http import QueryDict
 from records.domain.errors import Invalid, Problem
 from records.domain.fields import Json
 from records.domain.records import Label, Status
-from reviews import queue
 from reviews.models import Item
+from reviews.queries import review_queue
 
 
 def read(shape: type[forms.Form], data: QueryDict) -> Json:
@@ -71,9 +71,9 @@ def _named(values: Any) -> list[tuple[str, str]]:
 
 class QueueFilters(forms.Form):
     q = forms.CharField(required=False, max_length=200)
-    status = _choice([*Item.status.field.choices, (queue.ANY_STATE, "All")])  # type: ignore[misc]
+    status = _choice([*Item.status.field.choices, (review_queue.ANY_STATE, "All")])  # type: ignore[misc]
     kind = _choice([("", "Every kind"), *Item.Kind.choices])
-    claim = _choice([("", "Claimed or not"), *queue.CLAIMS.items()])
+    claim = _choice([("", "Claimed or not"), *review_queue.CLAIMS.items()])
     finding = forms.SlugField(required=False, max_length=50)
     appeals = forms.BooleanField(required=False)
     own = forms.BooleanField(required=False)

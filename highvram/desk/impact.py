@@ -12,9 +12,9 @@ from records.domain.corrections import FieldMerge
 from records.domain.errors import NotAllowed
 from records.domain.fields import Json
 from records.domain.records import Record
-from records.ledger import sql
+from records.infra.db import sql
 from records.models import Revision, Snapshot
-from records.snapshots.queries import snapshots_holding
+from records.queries.snapshots import snapshots_holding
 from reviews.models import Item
 from reviews.services.deciding import correction_of
 

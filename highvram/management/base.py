@@ -12,10 +12,10 @@ from rich.progress import Progress as Bars
 from rich.progress import TaskID
 
 from highvram.accounts.models import User
+from highvram.http.errors import is_storage_error
 from highvram.installation import must_be_ready
-from highvram.refusals import is_storage_error
 from records.domain.errors import NotFound, Refusal
-from records.progress import Progress, silent
+from records.infra.progress import Progress, silent
 
 
 class SiteCommand(BaseCommand):

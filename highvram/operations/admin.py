@@ -4,8 +4,8 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from highvram.operations.models import Routine
-from records import jobs
-from records.admin_bases import ReadOnlyAdmin
+from records.admin.bases import ReadOnlyAdmin
+from records.infra import jobs
 from records.models import Job
 
 

@@ -11,8 +11,8 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 
 from highvram.installation import must_be_ready
-from records import jobs
 from records.domain.errors import NotAllowed, Refusal
+from records.infra import jobs
 
 logger = logging.getLogger(__name__)
 SWEEP_SECONDS = 5

@@ -20,10 +20,11 @@ from highvram import installation
 from highvram.cli import release
 from records.domain.errors import Busy, Invalid
 from records.domain.events import Redacted
-from records.files import whole_file
-from records.ledger import sql, store, tables
+from records.infra.db import dump, sql
+from records.infra.files import whole_file
+from records.infra.progress import Progress, silent
+from records.log import store
 from records.models import LogEntry
-from records.progress import Progress, silent
 
 FORMAT, VERSION, MANIFEST = "highvram.backup", 1, "manifest.json"
 _CHECKPOINTS, _DISPOSABLE = "checkpoints", "exports"
@@ -38,7 +39,7 @@ def write(path: Path, progress: Progress = silent) -> dict[str, Any]:
         # a snapshot's file is stored before its seal commits, so it is read after.
         _add_keys(archive)
         _add_files(archive, _stored_files(_CHECKPOINTS), progress)
-        with tables.one_moment():
+        with dump.one_moment():
             manifest = _add_tables(archive, progress)
         _add_files(archive, _stored_files("", skipping=(_CHECKPOINTS, _DISPOSABLE)), progress)
         if LogEntry.objects.filter(position__gte=manifest["log_size"], kind=Redacted.kind).exists():
@@ -91,15 +92,15 @@ def _add_tables(archive: ZipFile, progress: Progress) -> dict[str, Any]:
     applied = sorted(loader.applied_migrations.keys() & loader.graph.nodes.keys())
     tree, _ = store.head()
     described = {}
-    for table, model in sorted(tables.stored_models(loader.project_state(applied).apps).items()):
+    for table, model in sorted(dump.stored_models(loader.project_state(applied).apps).items()):
         rows = 0
         with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as member:
-            for lines in sql.batches(tables.dump(model)):
+            for lines in sql.batches(dump.dump(model)):
                 member.write(b"".join(lines))
                 rows += len(lines)
                 if rows >= sql.BATCH:
                     progress(f"Copying {table}", rows, None)
-        described[table] = {"columns": [field.column for field in tables.columns(model)], "rows": rows}
+        described[table] = {"columns": [field.column for field in dump.columns(model)], "rows": rows}
     return {
         "format": FORMAT,
         "version": VERSION,

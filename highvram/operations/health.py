@@ -10,8 +10,8 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from highvram.operations.models import Routine
-from records import jobs
-from records.ledger import store
+from records.infra import jobs
+from records.log import store
 
 logger = logging.getLogger(__name__)
 LONGEST_SILENCE_SECONDS = 60

@@ -9,8 +9,8 @@ from prometheus_client.utils import floatToGoString
 
 from highvram.operations import health, traffic
 from highvram.operations.models import Routine
-from records import jobs
-from records.ledger import store
+from records.infra import jobs
+from records.log import store
 from records.models import Job
 from reviews.models import Item
 

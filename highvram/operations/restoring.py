@@ -24,9 +24,10 @@ from django.db.migrations.loader import MigrationLoader
 from highvram import installation
 from highvram.operations.backups import FORMAT, MANIFEST, VERSION
 from records.domain.errors import Corrupt, Invalid, NotAllowed
-from records.files import write_secret
-from records.ledger import integrity, tables
-from records.progress import Progress, silent
+from records.infra.db import dump
+from records.infra.files import write_secret
+from records.infra.progress import Progress, silent
+from records.log import integrity
 
 _MANIFEST_SHAPE = {"made": str, "log_size": int, "log_root": str, "migrations": list, "tables": dict}
 
@@ -37,7 +38,7 @@ def restore(path: Path, progress: Progress = silent) -> dict[str, Any]:
         manifest = _manifest(archive)
         keys = _keys(archive)
         _make_room(undo)
-        with tables.one_change():
+        with dump.one_change():
             if connection.introspection.table_names():
                 raise NotAllowed(
                     "There is a site here already. Restore into an empty data folder and database."
@@ -51,7 +52,7 @@ def restore(path: Path, progress: Progress = silent) -> dict[str, Any]:
                 raise Corrupt("The backup's log is not the one that its manifest names.")
             installation.seed()
         undo.pop_all()
-    tables.analyse()
+    dump.analyse()
     return manifest
 
 
@@ -130,18 +131,18 @@ def _put_tables(archive: ZipFile, manifest: dict[str, Any], progress: Progress) 
     applied = {(app, name) for app, name in manifest["migrations"]}
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
     plan = [(step, backwards) for step, backwards in everything if (step.app_label, step.name) in applied]
-    models = tables.stored_models(executor.migrate(sorted(applied), plan).apps)
+    models = dump.stored_models(executor.migrate(sorted(applied), plan).apps)
     for done, (table, model) in enumerate(models.items(), 1):
         described, name = manifest["tables"].get(table), f"tables/{table}.jsonl"
-        columns = {field.column for field in tables.columns(model)}
+        columns = {field.column for field in dump.columns(model)}
         if not described or name not in archive.namelist() or set(described["columns"]) != columns:
             raise Corrupt(f"The backup lacks the table {table}, or some of its columns.")
         with io.BufferedReader(archive.open(name)) as lines:  # type: ignore[type-var]
-            tables.replace(model, described["columns"], lines)
+            dump.replace(model, described["columns"], lines)
         if model._base_manager.count() != described["rows"]:
             raise Corrupt(f"The backup's table {table} should have {described['rows']} rows.")
         progress("Restoring tables", done, len(models))
-    tables.settle()
+    dump.settle()
 
 
 def _put_files(archive: ZipFile, undo: ExitStack, progress: Progress) -> None:
@@ -156,6 +157,6 @@ def _put_files(archive: ZipFile, undo: ExitStack, progress: Progress) -> None:
 
 
 def _upgrade() -> None:
-    executor = MigrationExecutor(connection, lambda *event: tables.settle())
+    executor = MigrationExecutor(connection, lambda *event: dump.settle())
     executor.migrate(executor.loader.graph.leaf_nodes())
     call_command("migrate", interactive=False, verbosity=0)  # its signal installs the guards

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from highvram.operations.models import Routine
-from records import files, jobs, limits
 from records.domain.errors import Corrupt
-from records.ledger import integrity
+from records.infra import files, jobs, rate_limits
+from records.log import integrity
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ def heartbeat() -> None:
 @jobs.every(600, "operations.clean_up")
 def clean_up() -> None:
     files.remove_abandoned(Path(settings.MEDIA_ROOT))
-    limits.forget_expired()
+    rate_limits.forget_expired()
     Session.objects.filter(expire_date__lt=timezone.now()).delete()
 
 

@@ -5,10 +5,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from highvram.http.errors import problem_response
 from highvram.operations import health
 from highvram.operations.metrics import SiteMetrics
 from highvram.operations.requests import LOOPBACK
-from highvram.refusals import problem_response
 from records.domain.errors import Forbidden, Invalid
 
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 from django.conf import settings
 
 from records.domain.fields import Json
-from records.ledger import store
+from records.log import store
 from records.models import Snapshot
 from records.snapshots import sealing
 from reviews.intake.files import read_sources

@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.db import models
 
 from highvram.web.models import Guide, SiteText
-from records.admin_bases import HistoryAdmin
+from records.admin.bases import HistoryAdmin
 
 
 class _LinkAdmin(HistoryAdmin):

@@ -7,10 +7,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from records.admin_bases import HistoryAdmin
-from records.catalogue import changes, forms
+from records.admin.bases import HistoryAdmin
+from records.catalogue import forms
 from records.domain.fields import FIELDS
 from records.models.catalogue import Hardware, KnownModel, WantedHardware, WantedPair
+from records.services import catalogue_changes
 
 
 class ListAdmin(HistoryAdmin):
@@ -34,7 +35,7 @@ class ListAdmin(HistoryAdmin):
 
 class CatalogueAdmin(ListAdmin):
     def changed(self) -> None:
-        changes.changed()
+        catalogue_changes.changed()
 
     @admin.display(description="Also spelled")
     def spellings(self, entry: Hardware | KnownModel) -> str:

@@ -11,11 +11,11 @@ from django.urls import URLPattern, path
 from django.utils.decorators import method_decorator
 from django.views.decorators.http import require_POST
 
-from records.actors import User
-from records.admin_bases import ReadOnlyAdmin
+from records.admin.bases import ReadOnlyAdmin
 from records.domain.errors import Invalid, NotAllowed, TooLarge
+from records.infra.actors import User
 from records.models.snapshots import EarlierFile, Snapshot
-from records.snapshots import earlier, sealing
+from records.snapshots import attachments, sealing
 
 
 @admin.register(Snapshot)
@@ -68,7 +68,7 @@ class EarlierFileAdmin(ReadOnlyAdmin):
         form = AttachmentForm(request.POST, request.FILES) if request.method == "POST" else AttachmentForm()
         if form.is_valid():
             try:
-                return redirect(earlier.attach(actor=cast(User, request.user), **form.cleaned_data))
+                return redirect(attachments.attach(actor=cast(User, request.user), **form.cleaned_data))
             except (Invalid, NotAllowed, TooLarge) as refusal:
                 for pointer, message in refusal.problems or [("", refusal.message)]:
                     form.add_error(pointer.removeprefix("/") or None, message)

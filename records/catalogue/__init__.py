@@ -1,0 +1,1 @@
+"""The hardware and model catalogue, and the evidence that is wanted."""

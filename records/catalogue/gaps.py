@@ -12,15 +12,16 @@ from itertools import islice, product
 
 from django.db.models import Q, QuerySet
 
-from records import filters, queries
-from records.caching import until_records_change
-from records.catalogue.memory import contradiction
-from records.catalogue.pairing import pair_key
+from records import queries
+from records.domain.catalogue.memory import contradiction
+from records.domain.catalogue.pairing import pair_key
 from records.domain.comparability import Verdict, controlled_pair
 from records.domain.names import Catalogue
 from records.domain.records import Label, Record
 from records.models import Revision
 from records.models.catalogue import WantedHardware, WantedPair
+from records.queries import filters
+from records.queries.cache import until_records_change
 
 # Every checked record has a standing; saying so lets a partial index answer.
 _CHECKED = Q(label__in=(Label.SOURCE_CHECKED, Label.REPRODUCED), standing__isnull=False)

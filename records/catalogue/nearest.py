@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from itertools import product
 
-from records import filters, queries
-from records.caching import until_records_change, while_the_log_only_grows
+from records import queries
 from records.catalogue.gaps import Gap, records_on, sound
 from records.domain.comparability import controlled_pair
 from records.domain.fields import CONTENT, Json
 from records.domain.names import Catalogue
 from records.domain.records import Record
-from records.ledger import sql
+from records.infra.db import sql
+from records.queries import filters
+from records.queries.cache import until_records_change, while_the_log_only_grows
 
 _SAMPLE, _SHORTLIST, _COMPARED = 40, 16, 4
 

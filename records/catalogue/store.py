@@ -6,10 +6,10 @@ from django.conf import settings
 from django.db import transaction
 from simple_history.utils import bulk_create_with_history
 
-from records.catalogue.checklist import full_path, shipped
+from records.domain.catalogue.checklist import full_path, shipped
 from records.domain.labels import Standard
 from records.domain.names import Catalogue, Edition
-from records.ledger import store
+from records.log import store
 from records.models.catalogue import Hardware, KnownModel, WantedHardware, WantedPair
 
 

@@ -1,0 +1,1 @@
+"""Records, events and the rules about them, without Django."""

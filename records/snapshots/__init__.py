@@ -1,0 +1,1 @@
+"""Building, sealing and storing snapshots and exports."""

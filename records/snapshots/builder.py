@@ -18,13 +18,15 @@ from records.domain.errors import Busy, Invalid, NotAllowed
 from records.domain.events import Redacted
 from records.domain.fields import Json
 from records.domain.records import ERASED, ERASED_REASON, Status
-from records.ledger import signing, sql, store
-from records.ledger.lines import Line
-from records.ledger.notes import Checkpoint
+from records.infra.db import sql
+from records.infra.progress import Progress, silent
+from records.log import signing, store
 from records.models import LogEntry, Revision, Snapshot
-from records.progress import Progress, silent
-from records.snapshots import datafiles, datapackage, formats, readme
-from records.snapshots.manifest import (
+from records.proofs.jsonl import Line
+from records.proofs.signed_notes import Checkpoint
+from records.queries.snapshots import listed_at
+from records.snapshots.format import contract, datafiles, datapackage, readme
+from records.snapshots.format.manifest import (
     CHECKPOINT_FILE,
     DATA_FILES,
     EVENTS_FILE,
@@ -32,8 +34,7 @@ from records.snapshots.manifest import (
     Manifest,
     Member,
 )
-from records.snapshots.queries import listed_at
-from records.snapshots.readme import Since
+from records.snapshots.format.readme import Since
 
 REDACTED_MEANWHILE = "redacted_meanwhile"
 
@@ -113,7 +114,7 @@ class Built(NamedTuple):
 def _header(checkpoint: Checkpoint, data: datafiles.DataFiles, **facts: Any) -> Json:
     return {
         "identifier": data.identifier,
-        "contract_version": formats.CONTRACT_VERSION,
+        "contract_version": contract.CONTRACT_VERSION,
         "log_size": checkpoint.size,
         "as_of": store.entry_at(checkpoint.size - 1).time if checkpoint.size else None,
         "origin": checkpoint.origin,
@@ -129,11 +130,11 @@ def _add_data(
     archive: zipfile.ZipFile, data: datafiles.DataFiles, header: Json, progress: Progress
 ) -> dict[str, Member]:
     # Quoting can double a CSV cell, and no file outgrows the JSON by more than that.
-    large = (data.folder / formats.JSON_FILE).stat().st_size > zipfile.ZIP64_LIMIT // 4
+    large = (data.folder / contract.JSON_FILE).stat().st_size > zipfile.ZIP64_LIMIT // 4
     written = threading.Event()
     early = {
-        formats.JSON_FILE: data.json_chunks(header),
-        formats.CSV_FILE: data.growing_chunks(formats.CSV_FILE, written),
+        contract.JSON_FILE: data.json_chunks(header),
+        contract.CSV_FILE: data.growing_chunks(contract.CSV_FILE, written),
     }
     with ThreadPoolExecutor(1) as thread:  # zlib works without the GIL, so this takes no time from the tables
         adding = thread.submit(
@@ -145,8 +146,8 @@ def _add_data(
             written.set()
     members = adding.result()
     progress("Compressing", len(members), len(DATA_FILES))
-    members[formats.SQLITE_FILE] = _add(
-        archive, formats.SQLITE_FILE, data.chunks(formats.SQLITE_FILE), large=large
+    members[contract.SQLITE_FILE] = _add(
+        archive, contract.SQLITE_FILE, data.chunks(contract.SQLITE_FILE), large=large
     )
     progress("Compressing", len(members), len(DATA_FILES))
     return members
@@ -180,7 +181,7 @@ def export(
         text = (
             readme.text(header, since, full=full) + Manifest(checkpoint, members, erased_entries(size)).text()
         )
-        _add(archive, formats.README_FILE, [key.sign(text).encode()])
+        _add(archive, contract.README_FILE, [key.sign(text).encode()])
     must_be_unredacted(whole)
     return Built(header, since, str(key.verifier))
 

@@ -8,13 +8,13 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from records import jobs
 from records.domain.errors import Invalid, NotFound, Throttled
-from records.ledger import store
-from records.limits import Limit
+from records.infra import jobs
+from records.infra.rate_limits import Limit
+from records.log import store
 from records.models.snapshots import Export
-from records.moments import size_as_of
-from records.snapshots import builder, files
+from records.queries.as_of import size_as_of
+from records.snapshots import builder, storage
 
 
 def _expiry() -> datetime:
@@ -64,9 +64,11 @@ def build(export_id: str) -> None:
     if export is None:
         return
     with tempfile.TemporaryFile() as file:
-        built = builder.export(file, export.log_size, full=export.full, progress=files.showing_progress(row))
-        sha256, size = files.measured(file)
-        files.save(export.file_name, file)
+        built = builder.export(
+            file, export.log_size, full=export.full, progress=storage.showing_progress(row)
+        )
+        sha256, size = storage.measured(file)
+        storage.save(export.file_name, file)
     facts = {"identifier": built.header["identifier"], "sha256": sha256, "file_size": size}
     if not row.update(**facts, expires_at=_expiry()):  # a redaction has deleted the request
         default_storage.delete(export.file_name)
@@ -74,4 +76,4 @@ def build(export_id: str) -> None:
 
 def expire() -> None:
     Export.objects.filter(expires_at__lte=timezone.now()).delete()
-    files.clear_out()
+    storage.clear_out()

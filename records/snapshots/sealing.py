@@ -8,16 +8,16 @@ from django.core.files.storage import default_storage
 from django.db.models import Max
 from django.utils import timezone
 
-from records import jobs
-from records.actors import User, actor_id, require
 from records.domain.errors import Busy, NotAllowed, NotFound
 from records.domain.events import SnapshotSealed, SnapshotWithdrawn, snapshot_stream
-from records.ledger import signing, store
-from records.ledger.store import Cause, Writer
+from records.infra import jobs
+from records.infra.actors import User, actor_id, require
+from records.infra.progress import Progress, silent
+from records.log import signing, store
+from records.log.store import Cause, Writer
 from records.models import Job, Revision
 from records.models.snapshots import Description, EarlierFile, RetiredOrigin, Snapshot
-from records.progress import Progress, silent
-from records.snapshots import builder, files
+from records.snapshots import builder, storage
 
 
 def last_number() -> int:
@@ -67,10 +67,10 @@ def build(number: int, progress: Progress = silent) -> Snapshot:
         return snapshot
     waiting, started = Snapshot.objects.filter(number=number, status=Snapshot.Status.BUILDING), store.size()
     with tempfile.TemporaryFile() as file:
-        shown = files.showing_progress(waiting, progress)
+        shown = storage.showing_progress(waiting, progress)
         built = builder.export(file, snapshot.log_size, number=number, note=snapshot.note, progress=shown)
-        snapshot.sha256, snapshot.file_size = files.measured(file)
-        files.save(snapshot.file_name, file)
+        snapshot.sha256, snapshot.file_size = storage.measured(file)
+        storage.save(snapshot.file_name, file)
     try:
         with store.writing() as log:
             if waiting.exists():
@@ -80,7 +80,7 @@ def build(number: int, progress: Progress = silent) -> Snapshot:
         if error.code == builder.REDACTED_MEANWHILE:
             default_storage.delete(snapshot.file_name)
         raise
-    files.clear_out()
+    storage.clear_out()
     signing.checkpoint()
     return Snapshot.objects.get(number=number)
 

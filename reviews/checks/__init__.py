@@ -1,0 +1,1 @@
+"""Automatic findings about submitted rows, without Django."""

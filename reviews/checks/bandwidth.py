@@ -6,7 +6,7 @@ Every estimate here errs towards a higher cap. None of them is stored or fills a
 import re
 from collections.abc import Iterator, Sequence
 
-from records.catalogue import memory
+from records.domain.catalogue import memory
 from records.domain.fields import Json
 from records.domain.names import Catalogue
 from reviews.checks.finding import Finding, printed

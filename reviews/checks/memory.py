@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from records.catalogue import memory
+from records.domain.catalogue import memory
 from records.domain.fields import Json
 from records.domain.metrics import MEMORY
 from records.domain.names import Catalogue

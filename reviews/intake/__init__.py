@@ -1,0 +1,1 @@
+"""Readers of what people submit, without Django."""

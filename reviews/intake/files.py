@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from records.domain.errors import Invalid, Problem, TooLarge
 from records.domain.fields import Json
-from records.snapshots.formats import JSON_FILE
+from records.snapshots.format.contract import JSON_FILE
 from reviews.intake import decoding, document, identities, jsonfiles
 from reviews.intake.grouping import sources_of
 from reviews.intake.limits import MOST_LINES, Budget

@@ -9,7 +9,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from records.domain.fields import IDENTIFIERS
-from records.snapshots.formats import COLUMNS, Column
+from records.snapshots.format.contract import COLUMNS, Column
 
 _FIRST = (
     "source_url",

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from records.domain.fields import Json
 from records.models.columns import history
+from reviews.domain.workflow import OPEN, State
 from reviews.models.texts import Text
-from reviews.workflow import OPEN, State
 
 
 class Item(models.Model):

@@ -1,0 +1,1 @@
+"""Writes to items and decisions. Each checks who may make it."""

@@ -6,16 +6,17 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from records.actors import User
 from records.domain.errors import Invalid, NotAllowed
 from records.domain.values import PROSE, required, shown
-from records.limits import Limit
-from reviews import queries, workflow
+from records.infra.actors import User
+from records.infra.rate_limits import Limit
+from reviews import queries
+from reviews.domain import workflow
+from reviews.domain.workflow import Move, State
 from reviews.models import Item, Message, Text
+from reviews.queries.self_review import may_decide
 from reviews.services import findings, items, outbox
 from reviews.services.filing import must_own
-from reviews.services.independence import may_decide
-from reviews.workflow import Move, State
 
 
 def _say(item: Item, kind: str, actor: User, text: str | None) -> Message:

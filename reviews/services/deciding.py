@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from records import publishing, services
 from records import queries as records
-from records.actors import User
+from records import services
 from records.catalogue.store import catalogue, standard
 from records.domain import labels, lifecycle
 from records.domain.errors import Invalid
@@ -13,16 +12,20 @@ from records.domain.events import Corrected, Published
 from records.domain.fields import Json
 from records.domain.records import Label, Record, Status
 from records.domain.values import PROSE, reason_given, shown
-from records.ledger import store
-from records.ledger.store import Writer
-from reviews import queries, workflow
+from records.infra.actors import User
+from records.log import store
+from records.log.store import Writer
+from records.services import publishing
+from reviews import queries
+from reviews.domain import workflow
+from reviews.domain.workflow import Move
 from reviews.intake.document import contents
 from reviews.models import Decision, Item, Outcome, Text
-from reviews.services import earlier, items, journal, outbox, outputs, placing
+from reviews.queries import prior_acceptances
+from reviews.queries.self_review import may_decide, may_judge
+from reviews.services import assigning_ids, decision_log, items, outbox, outputs
 from reviews.services.conversation import must_be_free
 from reviews.services.filing import source_to_add_to
-from reviews.services.independence import may_decide, may_judge
-from reviews.workflow import Move
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def decide(
         _refusals_fit(rows, refused)
         must_be_free(actor, item)
         items.move(item, move, seen=seen)
-        decision = journal.write(
+        decision = decision_log.write(
             move.value,
             actor,
             reason=reason,
@@ -121,7 +124,7 @@ def _placed(
     acceptance: _Acceptance,
     wanted: set[str],
     add_to: str | None,
-    past: earlier.Past,
+    past: prior_acceptances.Past,
     restored: dict[str, Record],
 ) -> dict[str, Json]:
     """The content to publish, by row."""
@@ -132,7 +135,7 @@ def _placed(
             rows = {content["id"]: content for content in contents([source]) if content["id"] in wanted}
         else:
             rows = dict(
-                placing.place(
+                assigning_ids.place(
                     source, wanted, add_to=add_to, published=published, unchanged=past.unchanged, names=names
                 )
             )
@@ -149,7 +152,7 @@ def _publish(
     decision, submitters, content = acceptance.decision, acceptance.item.owner_ids, acceptance.content
     add_to = source_to_add_to(add_to or content["add_to"], content["document"])
     wanted = set(rows) - refused.keys()
-    past = earlier.past(acceptance.item, content["document"])
+    past = prior_acceptances.past(acceptance.item, content["document"])
     restored = {row: record for row, record in past.taken_back(add_to).items() if row in wanted}
     _restore(acceptance, list(restored.values()))
     placed = _placed(acceptance, wanted - restored.keys(), add_to, past, restored)
@@ -162,7 +165,7 @@ def _publish(
             submitters=submitters,
             self_checked=decision.self_checked,
         ),
-        lambda: journal.cause(decision),
+        lambda: decision_log.cause(decision),
     )
     record_ids = {
         row: (restored[row].id if row in restored else placed[row]["id"]) for row in rows if row in wanted
@@ -181,9 +184,9 @@ def _restore(acceptance: _Acceptance, taken_back: list[Record]) -> None:
     reason, own = acceptance.reason or "Accepted again.", acceptance.decision.self_checked
     changes = [
         (record, lifecycle.restore(record, seen=record.revision, reason=reason, self_checked=own))
-        for record in earlier.retracted_by_reversal(acceptance.item, taken_back)
+        for record in prior_acceptances.retracted_by_reversal(acceptance.item, taken_back)
     ]
-    services.change(acceptance.log, changes, journal.cause(acceptance.decision))
+    services.change(acceptance.log, changes, decision_log.cause(acceptance.decision))
 
 
 def correction_of(
@@ -209,7 +212,7 @@ def _change_record(acceptance: _Acceptance) -> list[str]:
     else:
         reason = acceptance.reason or content["reason"]
         changes = [(record, lifecycle.retract(record, seen=record.revision, reason=reason, self_checked=own))]
-    services.change(acceptance.log, changes, journal.cause(decision))
+    services.change(acceptance.log, changes, decision_log.cause(decision))
     Outcome.objects.bulk_create(
         Outcome(decision=decision, accepted=True, record_id=reached.id) for reached, _ in changes
     )
@@ -233,4 +236,4 @@ def _source_check(acceptance: _Acceptance, actor: User, record_ids: dict[str, st
                 self_checked=may_judge(actor, record),
             )
             checks.append((record, events))
-    services.change(acceptance.log, checks, journal.cause(acceptance.decision))
+    services.change(acceptance.log, checks, decision_log.cause(acceptance.decision))

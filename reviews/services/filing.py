@@ -7,21 +7,22 @@ from django.conf import settings
 from django.db import transaction
 
 from records import queries as records
-from records.actors import User, actor_id, require
 from records.domain import corrections
 from records.domain.errors import Forbidden, Invalid, NotFound, Problem
 from records.domain.fields import Json
 from records.domain.records import Record
 from records.domain.values import URL, choice, reason_given, required, shown
-from records.ledger import sql
-from records.limits import Limit
-from reviews import queries, workflow
+from records.infra.actors import User, actor_id, require
+from records.infra.db import sql
+from records.infra.rate_limits import Limit
+from reviews import queries
+from reviews.domain import workflow
+from reviews.domain.workflow import Move, State
 from reviews.intake.document import located_observations, read_upload
 from reviews.models import Item
+from reviews.queries.self_review import DECIDE
 from reviews.services import items
-from reviews.services.independence import DECIDE
 from reviews.services.moderation import named_record
-from reviews.workflow import Move, State
 
 SUBMIT = "reviews.submit"
 _CATEGORY = choice(tuple(corrections.CATEGORIES))

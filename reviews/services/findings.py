@@ -5,21 +5,21 @@ from dataclasses import asdict
 
 from django.db import transaction
 
-from records import jobs
 from records import queries as records
-from records.catalogue import changes
 from records.domain import ids
 from records.domain.fields import Json, with_value
 from records.domain.names import Catalogue
-from records.filters import catalogue
+from records.infra import jobs
+from records.queries.filters import catalogue
+from records.services import catalogue_changes
 from reviews import queries
 from reviews.checks import duplicates, peers
 from reviews.checks.finding import Finding, condensed
 from reviews.checks.suite import check_source
+from reviews.domain.workflow import OPEN, State
 from reviews.intake.document import contents
 from reviews.models import Item, Row
-from reviews.services.lookalikes import Lookalikes
-from reviews.workflow import OPEN, State
+from reviews.queries.duplicate_candidates import Lookalikes
 
 MOST_NEIGHBOURS = 2_000
 _INCOMPLETE = Finding(
@@ -148,7 +148,7 @@ def recheck(*, item_id: int) -> None:
                 index_rows(item, content)
 
 
-@changes.follow_up("reviews.recheck_open_items")
+@catalogue_changes.follow_up("reviews.recheck_open_items")
 def recheck_open_items() -> None:
     for item_id in list(Item.objects.filter(status__in=OPEN).values_list("pk", flat=True)):
         recheck(item_id=item_id)

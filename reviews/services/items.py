@@ -7,13 +7,14 @@ import orjson
 from django.db import transaction
 from django.utils import timezone
 
-from records.actors import User
 from records.domain.fields import Json
-from records.ledger import sql
-from reviews import queries, workflow
+from records.infra.actors import User
+from records.infra.db import sql
+from reviews import queries
+from reviews.domain import workflow
+from reviews.domain.workflow import Move
 from reviews.models import Item, ItemVersion, Text
 from reviews.services.findings import findings_for, index_rows
-from reviews.workflow import Move
 
 
 @contextmanager

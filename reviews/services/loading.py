@@ -9,18 +9,19 @@ from functools import cache
 
 import orjson
 
-from records import publishing
-from records.actors import User, actor_id
 from records.domain import ids
 from records.domain.errors import NotAllowed
 from records.domain.events import Published
 from records.domain.fields import Json
-from records.ledger import sql, store
-from records.progress import Progress, silent
+from records.infra.actors import User, actor_id
+from records.infra.db import sql
+from records.infra.progress import Progress, silent
+from records.log import store
+from records.services import publishing
+from reviews.domain.workflow import OPEN
 from reviews.intake.document import contents, document_of
 from reviews.models import Decision, Item, Row
-from reviews.services import items, journal, outputs
-from reviews.workflow import OPEN
+from reviews.services import decision_log, items, outputs
 
 OPERATOR_REASON = "Loaded by the operator, without going through the queue."
 
@@ -72,8 +73,8 @@ def publish(sources: Iterable[Json], *, submitter: User | None = None, progress:
                 record=content, via="operator", reason=OPERATOR_REASON, submitters=submitters
             ),
             cache(
-                lambda: journal.cause(
-                    journal.write(Decision.Action.OPERATOR_PUBLISH, None, reason=OPERATOR_REASON)
+                lambda: decision_log.cause(
+                    decision_log.write(Decision.Action.OPERATOR_PUBLISH, None, reason=OPERATOR_REASON)
                 )
             ),
         )

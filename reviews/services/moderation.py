@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from records import queries, services
-from records.actors import User, require
 from records.catalogue.store import standard
 from records.domain import labels, lifecycle
 from records.domain.errors import Forbidden, Invalid, NotAllowed, NotFound, Stale, pointer_to
 from records.domain.events import Event
 from records.domain.records import Label, Record, Status
 from records.domain.values import PROSE, shown
-from records.ledger import store
+from records.infra.actors import User, require
+from records.log import store
 from reviews.models import Decision, Outcome
-from reviews.services import journal
-from reviews.services.independence import DECIDE, may_judge
+from reviews.queries.self_review import DECIDE, may_judge
+from reviews.services import decision_log
 
 Action = Decision.Action
 
@@ -46,10 +46,10 @@ def _judge(
             key: named_record(other, pointer) for key, (other, pointer) in others.items() if other is not None
         }
         events = rule(record, seen=seen, reason=reason, self_checked=own, **named)
-        decision = journal.write(
+        decision = decision_log.write(
             action, actor, reason=reason, private_note=private_note, record_id=record_id, self_checked=own
         )
-        return services.change(log, [(record, events)], journal.cause(decision))[record_id]
+        return services.change(log, [(record, events)], decision_log.cause(decision))[record_id]
 
 
 def label_record(
@@ -139,13 +139,13 @@ def check_source(
             if record.label is not Label.UNREVIEWED:
                 raise NotAllowed(f"{record.id} is already {record.label}.", code="label_unchanged")
             changes.append((record, check(record, seen=record.revision, self_checked=own[record.id])))
-        decision = journal.write(
+        decision = decision_log.write(
             Action.LABEL, actor, reason=reason, private_note=private_note, self_checked=any(own.values())
         )
         Outcome.objects.bulk_create(
             Outcome(decision=decision, accepted=True, record_id=each) for each in seen
         )
-        checked = services.change(log, changes, journal.cause(decision))
+        checked = services.change(log, changes, decision_log.cause(decision))
         return [checked[record_id] for record_id in seen]
 
 

@@ -8,8 +8,8 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 from django.utils import timezone
 
-from records import jobs
-from records.actors import User
+from records.infra import jobs
+from records.infra.actors import User
 from records.models import Job
 from reviews.models import Decision, Item, Mail, Message
 from reviews.models.mail import MailPreference

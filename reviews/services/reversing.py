@@ -5,7 +5,6 @@ from functools import partial
 
 from records import queries as records
 from records import services
-from records.actors import User, require
 from records.catalogue.store import standard
 from records.domain import events as domain_events
 from records.domain import labels, lifecycle
@@ -15,13 +14,15 @@ from records.domain.fields import FIELDS, differences
 from records.domain.labels import Standard
 from records.domain.records import Label, Record, Status
 from records.domain.values import PROSE, reason_given
-from records.ledger import store
-from records.ledger.entries import Logged
-from reviews import workflow
+from records.infra.actors import User, require
+from records.log import store
+from records.proofs.entries import Logged
+from reviews.domain import workflow
+from reviews.domain.workflow import Move
 from reviews.models import Decision, Item, Outcome
-from reviews.services import earlier, items, journal, outbox
-from reviews.services.independence import DECIDE, may_decide, may_judge
-from reviews.workflow import Move
+from reviews.queries import prior_acceptances
+from reviews.queries.self_review import DECIDE, may_decide, may_judge
+from reviews.services import decision_log, items, outbox
 
 Action = Decision.Action
 Changes = list[tuple[Record, list[Event]]]
@@ -71,7 +72,7 @@ def reverse(
         own = may_reverse(actor, decision)
         reason, private_note = reason_given(reason), PROSE.clean(private_note, "/private_note")
         changes, item = undoing(decision, reason=reason, own=own), decision.item
-        reversal = journal.write(
+        reversal = decision_log.write(
             Action.REVERSE,
             actor,
             reason=reason,
@@ -82,7 +83,7 @@ def reverse(
             record_id=decision.record_id,
             self_checked=own,
         )
-        services.change(log, changes, journal.cause(reversal))
+        services.change(log, changes, decision_log.cause(reversal))
         if item:
             items.move(item, Move.REVERSE, seen=item.version)
             items.save(item, actor, "Reversed")
@@ -113,7 +114,7 @@ def undoing(decision: Decision, *, reason: str, own: bool = False) -> Changes:
     item = decision.item
     if item and decision != last_decision(item):
         raise Stale("This item has moved on since that decision, so it can no longer be reversed.")
-    logged = list(journal.logged_by(decision))
+    logged = list(decision_log.logged_by(decision))
     undo = _Undo(reason, own, standard())
     if item is None or item.kind == Item.Kind.RETRACTION:
         return undo.judgement(logged)
@@ -145,7 +146,7 @@ class _Undo:
         """The old values come back. A label that the correction took away has to be earned again."""
         if any(event is None for _, event in logged):
             raise NotAllowed("A record has been redacted since, so the old values cannot be brought back.")
-        content = earlier.content_at(item, item.version)
+        content = prior_acceptances.content_at(item, item.version)
         back = {path: {"old": was["new"], "new": was["old"]} for path, was in content["changes"].items()}
         correction = Corrected(changes=back, reason=self.reason, self_checked=self.own)
         changes = services.correction_events(store.current(content["record"]), correction)

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from records.actors import User, require
 from records.domain.errors import Invalid, NotAllowed, Refusal
 from records.domain.values import reason_given
-from reviews import workflow
+from records.infra.actors import User, require
+from reviews.domain import workflow
+from reviews.domain.workflow import Move, State
 from reviews.models import Item
-from reviews.queue import Queue
+from reviews.queries.review_queue import Queue
+from reviews.queries.self_review import DECIDE
 from reviews.services import conversation, deciding, items
-from reviews.services.independence import DECIDE
-from reviews.workflow import Move, State
 
 MOST_AT_ONCE = 200
 

@@ -17,7 +17,8 @@ from django.test import Client
 from highvram.accounts import roles
 from records import queries
 from records.domain.events import Relabelled
-from records.ledger import integrity, sql, store
+from records.infra.db import sql
+from records.log import integrity, store
 from tests.benchmarks import measuring
 
 

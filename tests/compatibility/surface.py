@@ -97,7 +97,7 @@ def python_names():
 def background_work():
     """Stored jobs and queued messages name these, and give these arguments."""
     from highvram.celery import app
-    from records import jobs
+    from records.infra import jobs
 
     return {
         "tasks": sorted(name for name in app.tasks if not name.startswith("celery.")),

@@ -12,7 +12,7 @@ from django.core.management import call_command
 
 from tests.compatibility.record import DATABASES, RELEASES
 from tests.compatibility.surface import commands
-from tests.faults.witnesses import count
+from tests.faults.clients import count
 from tests.support.environment import TEST_DATABASE
 from tests.support.main_job import download, exported, member, records_in
 

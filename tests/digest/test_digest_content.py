@@ -15,12 +15,12 @@ from markdown_it import MarkdownIt
 
 from digest import drafting, erasure, markup, publishing, queries
 from digest.content.changes import MOST_CHANGES
-from digest.content.shapes import figures_in
+from digest.content.schema import figures_in
 from digest.editorial import Editorial
 from digest.models import Issue
 from highvram.management.commands.digest import Command
 from records.domain.records import Label
-from records.ledger import store
+from records.log import store
 from records.snapshots import sealing
 from tests.support.builders import a_user, correct, label, publish
 from tests.support.digests import a_pick, an_issue, edit, markdown, move, publish_many, redact

@@ -10,8 +10,8 @@ from django.test import Client
 from digest import drafting, publishing, queries
 from digest.editorial import Editorial
 from digest.models import Issue, Mailing, Subscriber
-from records import jobs
 from records.domain.errors import Forbidden, Invalid, NotAllowed, Stale
+from records.infra import jobs
 from tests.support.builders import a_user, correct, label, publish
 from tests.support.digests import a_pick, an_issue, edit, markdown, move, readers
 from tests.support.smtp import DROP

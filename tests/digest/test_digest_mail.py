@@ -13,11 +13,11 @@ from django.test import Client
 from django.utils import timezone
 
 from digest import erasure
-from digest.mail import delivering, letters, mailings, subscriptions, transport
+from digest.mail import delivering, mailings, messages, subscriptions, transport
 from digest.mail.mailings import Progress
 from digest.models import Delivery, Mailing, Subscriber
-from records import jobs
 from records.domain.errors import NotAllowed
+from records.infra import jobs
 from records.models import Job
 from tests.support.builders import correct, publish
 from tests.support.digests import an_issue, edit, readers
@@ -212,7 +212,7 @@ def test_the_mail_has_both_parts_and_unfolded_list_headers(smtp, settings, edito
 
 @pytest.mark.sqlite
 def test_a_full_issue_is_small_enough_not_to_be_clipped(starter):
-    assert len(letters.Edition(an_issue()).as_test(ADDRESS).html.encode()) < 60_000
+    assert len(messages.Edition(an_issue()).as_test(ADDRESS).html.encode()) < 60_000
 
 
 @pytest.mark.sqlite
@@ -325,7 +325,7 @@ def test_an_unanswered_letter_is_uncertain_and_goes_again_only_if_the_editor_say
 @pytest.mark.sqlite
 def test_a_server_that_dies_before_the_hand_over_leaves_no_doubt(smtp, issue):
     with transport.connected() as server:
-        outcome = server.send(letters.Edition(issue).as_test(ADDRESS), lambda: smtp.stop() or True)
+        outcome = server.send(messages.Edition(issue).as_test(ADDRESS), lambda: smtp.stop() or True)
 
     assert outcome.fate is transport.Fate.OUTAGE
 
@@ -351,7 +351,7 @@ def test_an_overdue_send_waits_for_the_editor(smtp, editor, issue, clock):
 
 def test_pausing_and_leaving_take_effect_within_a_batch(smtp, editor, issue, monkeypatch):
     everyone = readers(5)
-    addressed, to = [], letters.Edition.to
+    addressed, to = [], messages.Edition.to
 
     def interrupted(edition, subscriber):
         addressed.append(subscriber.email)
@@ -361,7 +361,7 @@ def test_pausing_and_leaving_take_effect_within_a_batch(smtp, editor, issue, mon
             mailings.pause(actor=editor, issue_id=issue.pk)
         return to(edition, subscriber)
 
-    monkeypatch.setattr(letters.Edition, "to", interrupted)
+    monkeypatch.setattr(messages.Edition, "to", interrupted)
 
     assert mailings.progress(send(editor, issue)) == Progress(pending=2, sent=2, failed=0, uncertain=0)
     mailings.resume(actor=editor, issue_id=issue.pk)
@@ -371,15 +371,15 @@ def test_pausing_and_leaving_take_effect_within_a_batch(smtp, editor, issue, mon
 
 def test_a_stalled_worker_does_not_send_what_another_took_over(smtp, editor, issue, clock, monkeypatch):
     everyone = readers(3)
-    to = letters.Edition.to
+    to = messages.Edition.to
 
     def stalled(edition, subscriber):
-        monkeypatch.setattr(letters.Edition, "to", to)
+        monkeypatch.setattr(messages.Edition, "to", to)
         clock.shift(timedelta(minutes=10))
         delivering.send_batch(issue.pk, 0)
         return to(edition, subscriber)
 
-    monkeypatch.setattr(letters.Edition, "to", stalled)
+    monkeypatch.setattr(messages.Edition, "to", stalled)
 
     assert send(editor, issue).status == "finished"
     assert sorted(smtp.recipients) == everyone

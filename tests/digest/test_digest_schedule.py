@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from digest import queries, schedule
 from digest.models import Issue, Week
 from highvram.settings import digest as digest_settings
-from records import jobs
+from records.infra import jobs
 from records.models import Job
 from tests.support.builders import publish
 from tests.support.digests import a_pick, edit, markdown, move, readers

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from tests.faults.nursery import Nursery
-from tests.faults.witnesses import sign_up
+from tests.faults.clients import sign_up
+from tests.faults.fork_server import Nursery
 from tests.support.environment import TEST_DATABASE, needs
 from tests.support.servers import Postgres, Redis
 from tests.support.sites import Site

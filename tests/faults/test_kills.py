@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from tests.faults.witnesses import (
+from tests.faults.clients import (
     Writers,
     a_new_source,
     assert_each_is_there_once,

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 import redis
 
-from tests.faults.nursery import limit_file_size
-from tests.faults.witnesses import (
+from tests.faults.clients import (
     Writers,
     assert_each_is_there_once,
     assert_nothing_is_owed,
@@ -19,6 +18,7 @@ from tests.faults.witnesses import (
     log_locked,
     query,
 )
+from tests.faults.fork_server import limit_file_size
 from tests.support.environment import eventually
 from tests.support.sites import Site
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from digest import publishing
-from records import jobs
+from records.infra import jobs
 from records.snapshots import sealing
 from reviews import queries
 from reviews.models import Item

@@ -10,11 +10,11 @@ import zipfile
 
 from django.core.files.storage import default_storage
 
-from records.ledger import signing, store
+from records.log import signing, store
 from records.snapshots import builder
-from records.snapshots.archive import Archive
-from records.snapshots.manifest import Manifest, Member
-from records.snapshots.verify import verify
+from records.snapshots.format.archive import Archive
+from records.snapshots.format.manifest import Manifest, Member
+from records.snapshots.format.verify import verify
 
 
 def exported(size=None, **options):

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 from django.test import Client
 
-from records.ledger import store
+from records.log import store
 from records.snapshots import builder
 from reviews.services import filing
 from tests.support.builders import a_document, a_source

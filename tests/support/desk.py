@@ -3,7 +3,7 @@
 from django.test import Client
 
 from records import queries as records
-from records.ledger import store
+from records.log import store
 from reviews.models import Decision, Item, Mail, Text
 from reviews.services import filing, reversing
 from tests.support.builders import PASSWORD, a_document, a_source

@@ -5,7 +5,7 @@ from django.utils import timezone
 from digest import drafting, publishing, rendering
 from digest.editorial import Editorial
 from digest.models import Subscriber
-from highvram.redaction import service as redaction
+from highvram.privacy import redaction
 from records import queries
 from reviews.services import loading, moderation
 from tests.support.builders import a_source, a_user, read

@@ -6,12 +6,14 @@ import orjson
 from django.core.files.storage import default_storage
 from django.db import connection
 
-from records.ledger import canonical, guards, integrity, merkle, signing, sql, store
+from records.infra.db import sql
+from records.log import integrity, signing, store, triggers
+from records.proofs import canonical, merkle
 
 
 @contextmanager
 def without_triggers():
-    for table, operations in guards.LOG_TABLES.items():
+    for table, operations in triggers.LOG_TABLES.items():
         if connection.vendor == "postgresql":
             sql.execute(f"DROP TRIGGER {table}_guard ON {table}")
         for operation in operations if connection.vendor == "sqlite" else ():
@@ -19,7 +21,7 @@ def without_triggers():
     try:
         yield
     finally:
-        guards.install(guards.LOG_TABLES, using="default")
+        triggers.install(triggers.LOG_TABLES, using="default")
 
 
 def replace_in(table, position, old, new):

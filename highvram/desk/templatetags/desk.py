@@ -10,8 +10,8 @@ from django.utils.safestring import SafeString
 from records.domain import display
 from records.domain.records import Record
 from records.domain.values import counted
+from reviews.domain.workflow import State
 from reviews.models import Item
-from reviews.workflow import State
 
 register = template.Library()
 _UNITS = (("day", 86_400, 2), ("hour", 3600, 2), ("minute", 60, 1))  # name, seconds, the fewest to show

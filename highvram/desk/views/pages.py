@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.html import format_html
 
-from highvram.refusals import status_of
+from highvram.http.errors import status_of
 from records.domain.errors import Invalid, Refusal
 from records.domain.values import shown
 from reviews.models import Decision

@@ -11,16 +11,17 @@ from highvram.desk import forms
 from highvram.desk.views.pages import Context, acting, canned
 from records.domain.errors import Invalid, NotAllowed, Problem
 from records.domain.values import counted
-from reviews import queue, workflow
+from reviews.domain import workflow
 from reviews.models import Item
+from reviews.queries import review_queue
 from reviews.services import triage
 
 PAGE = 50
 DONE = {"accept": "accepted", "reject": "rejected", "request_changes": "sent back with your question"}
 _FINDINGS = {
     "": "Findings or none",
-    queue.ANY_FINDING: "Any finding",
-    queue.NO_FINDING: "No findings",
+    review_queue.ANY_FINDING: "Any finding",
+    review_queue.NO_FINDING: "No findings",
     "duplicate": "Duplicate",
     "implausible": "Implausible",
     "memory_mismatch": "Memory mismatch",
@@ -34,14 +35,14 @@ _TABS = {
     "accepted": "Accepted",
     "rejected": "Rejected",
     "withdrawn": "Withdrawn",
-    queue.ANY_STATE: "All",
+    review_queue.ANY_STATE: "All",
 }
 
 
-def queue_of(request: HttpRequest) -> queue.Queue:
+def queue_of(request: HttpRequest) -> review_queue.Queue:
     given = forms.read(forms.QueueFilters, request.GET)
-    return queue.Queue(
-        signed_in(request), queue.Filters(**{key: value for key, value in given.items() if value})
+    return review_queue.Queue(
+        signed_in(request), review_queue.Filters(**{key: value for key, value in given.items() if value})
     )
 
 

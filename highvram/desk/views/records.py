@@ -10,18 +10,18 @@ from highvram.accounts.models import User
 from highvram.accounts.visitors import signed_in
 from highvram.desk import changes, evidence, forms
 from highvram.desk.views import pages
-from highvram.desk.views.journal import told
+from highvram.desk.views.log import told
 from highvram.desk.views.pages import Context
 from records import queries
 from records.domain import labels
 from records.domain.errors import Invalid, Refusal, Stale
 from records.domain.records import Label, Record, Status
-from reviews import reproductions
+from reviews.domain.workflow import OPEN
 from reviews.models import Item, RawOutput
 from reviews.models.decisions import CannedReason
+from reviews.queries import reproductions
+from reviews.queries.self_review import may_judge
 from reviews.services import moderation
-from reviews.services.independence import may_judge
-from reviews.workflow import OPEN
 
 # Each action's service, the argument that takes another record's id, and what to say afterwards.
 _ACTIONS: dict[str, tuple[Callable[..., Record], str | None, str]] = {

@@ -15,11 +15,12 @@ from highvram.desk.views.queue import DONE, item_url, queue_of
 from records.domain import corrections
 from records.domain.errors import Refusal, Stale
 from records.domain.fields import Json
-from reviews import queries, workflow
+from reviews import queries
+from reviews.domain import workflow
+from reviews.domain.workflow import Move
 from reviews.models import Item
+from reviews.queries.self_review import may_decide, may_judge
 from reviews.services import conversation, deciding, reversing, triage
-from reviews.services.independence import may_decide, may_judge
-from reviews.workflow import Move
 
 # Past this, refused rows share the decision's reason.
 _MOST_ROW_REASONS = 400

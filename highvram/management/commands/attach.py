@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from highvram.management.base import SiteCommand
-from records.snapshots import earlier
+from records.snapshots import attachments
 
 
 class Command(SiteCommand):
@@ -16,7 +16,7 @@ class Command(SiteCommand):
 
     def handle(self, **options: Any) -> None:
         with options["file"].open("rb") as file:
-            row = earlier.attach(
+            row = attachments.attach(
                 actor=None, number=options["snapshot"], identifier=options["identifier"], file=file
             )
         self.stdout.write(f"Attached {row.identifier} to Snapshot {row.number}; SHA-256 {row.sha256}.")

@@ -8,10 +8,10 @@ from django.conf import settings
 
 from highvram.management.base import SiteCommand
 from records.domain.errors import Corrupt, Invalid
-from records.files import whole_file
-from records.ledger import auditor
-from records.ledger.auditor import Broken, Remote, Signed, Unreachable
-from records.ledger.notes import Checkpoint, Verifier
+from records.infra.files import whole_file
+from records.proofs import auditor
+from records.proofs.auditor import Broken, Remote, Signed, Unreachable
+from records.proofs.signed_notes import Checkpoint, Verifier
 
 
 class _Overtaken(Exception):

@@ -11,7 +11,7 @@ from highvram import server
 from highvram.accounts import roles
 from highvram.accounts.models import User
 from highvram.management.commands import serve
-from records.files import write_secret
+from records.infra.files import write_secret
 
 
 def _logins() -> dict[str, str]:

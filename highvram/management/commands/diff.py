@@ -9,10 +9,10 @@ from highvram.management.base import SiteCommand
 from highvram.management.commands.verify import add_size_limit
 from records.domain.errors import Corrupt, Refusal
 from records.domain.fields import Json
-from records.ledger.notes import Verifier
-from records.snapshots import archive, diff, readme
-from records.snapshots.contents import Contents
-from records.snapshots.verify import verify
+from records.proofs.signed_notes import Verifier
+from records.snapshots.format import archive, diff, readme
+from records.snapshots.format.contents import Contents
+from records.snapshots.format.verify import verify
 
 
 def _said(value: Any) -> str:

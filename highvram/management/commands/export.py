@@ -7,10 +7,10 @@ from django.core.files.storage import default_storage
 
 from highvram.management.base import SiteCommand
 from records.domain.errors import Invalid
-from records.files import whole_file
-from records.ledger import store
+from records.infra.files import whole_file
+from records.log import store
 from records.models import Snapshot
-from records.moments import size_as_of
+from records.queries.as_of import size_as_of
 from records.snapshots import builder, sealing
 
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from highvram.management.base import SiteCommand
-from records.ledger import signing
+from records.log import signing
 
 
 class Command(SiteCommand):

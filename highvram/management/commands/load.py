@@ -4,7 +4,7 @@ from typing import Any
 from highvram.management.base import SiteCommand, user_named
 from highvram.management.commands.parse import opened
 from records.domain.values import counted
-from records.ledger import signing
+from records.log import signing
 from reviews.intake.files import read_sources
 from reviews.intake.skipped import SkippedRows
 from reviews.services import loading

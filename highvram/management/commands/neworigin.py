@@ -5,8 +5,8 @@ from django.conf import settings
 
 from highvram import installation
 from highvram.management.base import SiteCommand
-from records import origins
 from records.domain.errors import NotAllowed
+from records.services import key_rotation
 
 
 class Command(SiteCommand):
@@ -28,7 +28,7 @@ class Command(SiteCommand):
         installation.must_be_current()
         given = {name: options[name] for name in ("reason", "last_snapshot", "force")}
         with self.progress() as progress:
-            renewal = origins.begin(**given, progress=progress)
+            renewal = key_rotation.begin(**given, progress=progress)
         say = self.stdout.write
         say(f"The log goes on from {renewal.retired.kept_entries:,} entries, as {renewal.key.name}.")
         for number in renewal.adopted:

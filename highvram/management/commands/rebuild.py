@@ -1,7 +1,7 @@
 from typing import Any
 
 from highvram.management.base import SiteCommand
-from records.ledger import integrity
+from records.log import integrity
 
 
 class Command(SiteCommand):

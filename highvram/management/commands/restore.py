@@ -5,7 +5,7 @@ from typing import Any
 from highvram.management.base import SiteCommand
 from highvram.operations import restoring
 from records.domain.errors import Corrupt
-from records.ledger import signing
+from records.log import signing
 
 
 class Command(SiteCommand):

@@ -5,10 +5,10 @@ from typing import Any
 from highvram.management.base import SiteCommand
 from records.domain.errors import Invalid
 from records.domain.values import counted
-from records.ledger import integrity
-from records.ledger.notes import Verifier
-from records.snapshots import archive, readme
-from records.snapshots.verify import verify
+from records.log import integrity
+from records.proofs.signed_notes import Verifier
+from records.snapshots.format import archive, readme
+from records.snapshots.format.verify import verify
 
 
 def add_size_limit(parser: ArgumentParser) -> None:

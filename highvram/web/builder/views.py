@@ -10,25 +10,25 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from highvram.accounts import once
 from highvram.accounts.visitors import signed_in
 from highvram.api.formats import read_body
 from highvram.api.parse import READINGS
-from highvram.refusals import as_refusal, problem_response, status_of
+from highvram.http import idempotency
+from highvram.http.errors import as_refusal, problem_response, status_of
 from highvram.web.builder import preview, schema
 from highvram.web.builder.forms import SEPARATE, Filing, PlainForm
-from highvram.web.builder.starts import Start, published_source, start_for
+from highvram.web.builder.initial import Start, published_source, start_for
 from records import queries as records
-from records.catalogue.checklist import CHECKLIST
 from records.domain import display, metrics
+from records.domain.catalogue.checklist import CHECKLIST
 from records.domain.errors import Forbidden, Invalid, Problem, Refusal
 from records.domain.fields import Json
-from records.limits import client_address
+from records.infra.rate_limits import client_address
 from records.models import Hardware, KnownModel
 from reviews.intake import jsontext
 from reviews.intake.document import read_upload, sparse
+from reviews.queries.self_review import DECIDE
 from reviews.services import filing
-from reviews.services.independence import DECIDE
 
 _KEPT, _MOST_KEPT = "submit.kept", 256 * 1024
 _MOST_OFFERS = 5
@@ -127,7 +127,7 @@ def _post_plain(request: HttpRequest, start: Start, form: PlainForm) -> HttpResp
         )
     if not request.user.is_authenticated:
         return _sign_in_first(request, form)
-    response = once.form(request, lambda: redirect(_file(request, start, document, form.cleaned_data)))
+    response = idempotency.form(request, lambda: redirect(_file(request, start, document, form.cleaned_data)))
     request.session.pop(_KEPT, None)
     return response
 
@@ -182,7 +182,7 @@ def send(request: HttpRequest) -> HttpResponse:
             Forbidden("Sign in to submit. Your draft stays here."), HTTPStatus.UNAUTHORIZED
         )
     try:
-        return once.form(request, lambda: _send(request))
+        return idempotency.form(request, lambda: _send(request))
     except Exception as error:
         if refusal := as_refusal(error):
             return problem_response(refusal)

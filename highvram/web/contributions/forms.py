@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from highvram.web.contributions import boxes
+from highvram.web.contributions import field_text
 from records.domain import corrections, display
 from records.domain.errors import Refusal
 from records.domain.fields import FIELDS, Field, Json
@@ -91,7 +91,7 @@ class CorrectionForm(ReasonForm):
     ) -> None:
         self.record = record
         self.values = {path: record.get(path) for path in corrections.CORRECTABLE} | dict(proposed or {})
-        texts = {path: boxes.to_text(FIELDS[path].kind, value) for path, value in self.values.items()}
+        texts = {path: field_text.to_text(FIELDS[path].kind, value) for path, value in self.values.items()}
         start = {"source_url": record.source["url"], **texts, **(initial or {})}
         # A box that was not sent was not changed.
         super().__init__(None if data is None else texts | dict(data), initial=start)
@@ -101,12 +101,12 @@ class CorrectionForm(ReasonForm):
                 label=field.title,
                 required=False,
                 widget=_widget(field, text),
-                help_text=boxes.HINTS.get(field.kind.name, ""),
+                help_text=field_text.HINTS.get(field.kind.name, ""),
             )
             self.fields[path].widget.attrs["data-published"] = self._published(path)
 
     def _published(self, path: str) -> str:
-        return boxes.to_text(FIELDS[path].kind, self.record.get(path))
+        return field_text.to_text(FIELDS[path].kind, self.record.get(path))
 
     def edits(self) -> dict[str, str]:
         """The text of each box that differs from the record."""
@@ -117,7 +117,7 @@ class CorrectionForm(ReasonForm):
         changes = {}
         for path, text in self.edits().items():
             try:
-                changes[path] = boxes.from_text(FIELDS[path].kind, text, self.values[path])
+                changes[path] = field_text.from_text(FIELDS[path].kind, text, self.values[path])
             except BadValue as error:
                 self.add_error(path, str(error))
         return {name: self.cleaned_data.get(name) for name in GROUNDS} | {"changes": changes}

@@ -9,20 +9,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from highvram.accounts import once
 from highvram.accounts.visitors import signed_in
-from highvram.refusals import status_of
+from highvram.http import idempotency
+from highvram.http.errors import status_of
 from highvram.web.contributions.forms import GROUNDS, CorrectionForm, ReasonForm
 from highvram.web.contributions.views import number_seen, own_item
 from records import queries as records
-from records.actors import require
 from records.domain.errors import Invalid, Refusal, Stale
 from records.domain.fields import Json
 from records.domain.records import Record
-from reviews import queries, workflow
+from records.infra.actors import require
+from reviews import queries
+from reviews.domain import workflow
+from reviews.domain.workflow import OPEN, Move
 from reviews.models import Item
 from reviews.services import filing
-from reviews.workflow import OPEN, Move
 
 
 def _send(request: HttpRequest, form: ReasonForm, file: Callable[..., Item]) -> HttpResponse:
@@ -36,7 +37,7 @@ def _send(request: HttpRequest, form: ReasonForm, file: Callable[..., Item]) -> 
     if not form.is_valid():
         raise Invalid("The form is not valid.")
     try:
-        return once.form(request, respond)
+        return idempotency.form(request, respond)
     except Refusal as refusal:
         form.refuse(refusal)
         raise

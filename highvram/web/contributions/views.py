@@ -12,20 +12,20 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from highvram.accounts import once
 from highvram.accounts.visitors import signed_in
+from highvram.http import idempotency
+from highvram.http.errors import status_of
 from highvram.receipts import Receipt, receipt, receipts
-from highvram.refusals import status_of
 from highvram.web.contributions import wording
 from records import queries as records
 from records.domain import corrections
 from records.domain.errors import Invalid, NotFound, Refusal, Stale
 from records.domain.fields import Json
 from reviews import queries
+from reviews.domain.workflow import State
 from reviews.intake.document import contents
 from reviews.models import Item
 from reviews.services import conversation
-from reviews.workflow import State
 
 ITEMS_A_PAGE, ROWS_A_PAGE = 25, 100
 
@@ -153,7 +153,7 @@ def act(request: HttpRequest, item_id: int, action: str) -> HttpResponse:
         return redirect("receipt", item.pk)
 
     try:
-        return once.form(request, respond)
+        return idempotency.form(request, respond)
     except Refusal as refusal:
         item.refresh_from_db()
         faults = [problem.message for problem in refusal.problems] or [refusal.message]

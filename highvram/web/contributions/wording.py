@@ -6,9 +6,9 @@ from highvram.accounts.models import User
 from highvram.receipts import Receipt
 from records.domain import display
 from records.domain.records import Record
+from reviews.domain.workflow import DECISIONS, State
 from reviews.models import Item
 from reviews.queries import Step
-from reviews.workflow import DECISIONS, State
 
 STATES: dict[str, str] = {
     State.CHANGES_REQUESTED: "Your turn",

@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from records.catalogue.checklist import CHECKLIST
 from records.catalogue.gaps import gaps
 from records.catalogue.nearest import nearest
+from records.domain.catalogue.checklist import CHECKLIST
 
 
 @require_safe

@@ -1,6 +1,15 @@
 from django.urls import path
 
-from highvram.web.public import browse, compare, reading, record, sitemaps, sources, subjects, worksheet
+from highvram.web.public.views import (
+    browse,
+    compare,
+    help_pages,
+    record,
+    sitemaps,
+    sources,
+    subjects,
+    worksheet,
+)
 
 urlpatterns = [
     path("", browse.browse, name="browse"),
@@ -18,8 +27,8 @@ urlpatterns = [
     path("worksheet/", worksheet.worksheet),
     path("worksheet/worksheet.txt", worksheet.as_text),
     path("worksheet/worksheet.csv", worksheet.as_csv),
-    path("notes/", reading.notes),
-    path("help/", reading.help_page),
+    path("notes/", help_pages.notes),
+    path("help/", help_pages.help_page),
     path("sitemap.xml", sitemaps.index),
     path("sitemap-pages.xml", sitemaps.pages),
     path("sitemap-records-<int:number>.xml", sitemaps.records),

@@ -13,12 +13,13 @@ from django.utils.feedgenerator import Rss201rev2Feed
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from records import changes, queries
-from records.changes import Cited
+from records import queries
 from records.domain.errors import Invalid
 from records.domain.fields import Json
 from records.domain.values import counted
 from records.models import Snapshot
+from records.queries import cited_changes
+from records.queries.cited_changes import Cited
 
 _PAGE, _FEED = 200, 100
 _LONGEST_QUERY = 3500  # servers refuse a request line of about 4,000 bytes
@@ -47,7 +48,7 @@ def _told(change: Json) -> Json:
 
 def _answer(cited: Cited, after: str) -> dict[str, Any]:
     start = int(after) if re.fullmatch("[0-9]{1,15}", after) else -1
-    found = changes.changes(cited, after=start, limit=_PAGE + 1)
+    found = cited_changes.changes(cited, after=start, limit=_PAGE + 1)
     by_record: dict[str, list[Json]] = {}
     for change in found[:_PAGE]:
         by_record.setdefault(change["record"], []).append(_told(change))
@@ -73,7 +74,7 @@ def page(request: HttpRequest) -> HttpResponse:
     if request.method != "POST" and not since and not any(ids):
         return render(request, "snapshots/changes.html", context)
     try:
-        cited = changes.cited(since, ids)
+        cited = cited_changes.cited(since, ids)
     except Invalid as refusal:
         errors = {"errors": [problem.message for problem in refusal.problems]}
         return render(request, "snapshots/changes.html", context | errors, status=400)
@@ -84,7 +85,10 @@ def page(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def feed(request: HttpRequest) -> HttpResponse:
-    cited, site = changes.cited(request.GET.get("since", ""), request.GET.getlist("ids")), settings.BASE_URL
+    cited, site = (
+        cited_changes.cited(request.GET.get("since", ""), request.GET.getlist("ids")),
+        settings.BASE_URL,
+    )
     rss = Rss201rev2Feed(
         title=f"HighVRAM: changes to {_subject(cited)}",
         link=f"{site}/changes/?{_query(cited)}",
@@ -92,7 +96,7 @@ def feed(request: HttpRequest) -> HttpResponse:
         description="Each correction, retraction, merge and label change, with old value, new value and reason.",
         language="en",
     )
-    for change in map(_told, changes.changes(cited, limit=_FEED, newest_first=True)):
+    for change in map(_told, cited_changes.changes(cited, limit=_FEED, newest_first=True)):
         told = render_to_string("snapshots/_change.html", {"change": change, "site": site})
         rss.add_item(
             title=f"{change['title']}: {change['record']}",

@@ -11,7 +11,7 @@ from records.domain.fields import Json
 from records.domain.metrics import METRICS
 from records.domain.values import counted
 from records.models import Snapshot
-from records.snapshots import readme
+from records.snapshots.format import readme
 
 _INSIDE_A_SCRIPT = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
 

@@ -9,11 +9,11 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from highvram.refusals import status_of
+from highvram.http.errors import status_of
 from highvram.web.snapshots import describing
 from records.domain.errors import Invalid, Throttled
-from records.ledger import signing, store
-from records.limits import client_address
+from records.infra.rate_limits import client_address
+from records.log import signing, store
 from records.models.snapshots import Description, EarlierFile, RetiredOrigin, Snapshot
 from records.snapshots import exports, sealing
 

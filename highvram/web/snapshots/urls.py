@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import path
 
-from highvram.redaction.views import redact
+from highvram.desk.views.redaction import redact
 from highvram.web.snapshots import changes, pages
 
 urlpatterns = [

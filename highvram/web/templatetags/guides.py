@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 from django.template import RequestContext
 
-from highvram.web.public import guides
+from highvram.web.public.display import guides
 
 register = template.Library()
 

@@ -10,7 +10,7 @@ from typing import Any
 from records.domain import metrics
 from records.domain.errors import Invalid
 from records.domain.values import DATE_PATTERN, FIGURE, MEMORY_UNIT, BadValue, Kind, Number, shown
-from records.snapshots.formats import Column
+from records.snapshots.format.contract import Column
 from reviews.intake import figures, jsontext
 
 _UNKNOWN_TEXT = {"", "n/a", "#n/a", "n.a.", "not reported", "-", "–", "—"}

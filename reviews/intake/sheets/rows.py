@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from records.domain.errors import Problem
 from records.domain.fields import CONTENT, Json, observation_faults
 from records.domain.values import BadValue, shown
-from records.snapshots.formats import COLUMN_NAMES, COLUMNS, Column
+from records.snapshots.format.contract import COLUMN_NAMES, COLUMNS, Column
 from reviews.intake import document
 from reviews.intake.limits import MOST_OBSERVATIONS
 from reviews.intake.sheets import cells

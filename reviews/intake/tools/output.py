@@ -12,9 +12,9 @@ from reviews.intake.tools import (
     llama_bench,
     llama_bench_records,
     llama_timings,
-    mending,
     mlx,
     ollama,
+    paste_repair,
     privacy,
     serving,
 )
@@ -50,7 +50,7 @@ class _Attempt(NamedTuple):
         return read, -len(self.paste.skipped.listed()) if read else 0
 
 
-def _attempt(version: mending.Text, *, bounded: bool) -> _Attempt:
+def _attempt(version: paste_repair.Text, *, bounded: bool) -> _Attempt:
     paste, has_replies = Paste(version, bounded=bounded), False
     for tool in TOOLS:
         if tool.hint.search(paste.text):
@@ -62,7 +62,7 @@ def _attempt(version: mending.Text, *, bounded: bool) -> _Attempt:
 
 def _read(output: str, *, bounded: bool) -> tuple[Paste, str]:
     """The findings, and the output as it may be published. A mended version counts only if it reads better."""
-    versions = mending.versions(output)
+    versions = paste_repair.versions(output)
     best = _attempt(next(versions), bounded=bounded)
     while not best.paste.observations or best.paste.skipped.listed():
         if (version := next(versions, None)) is None:

@@ -14,7 +14,7 @@ from records.domain.fields import OBSERVATION, PROFILE, Json
 from records.domain.values import BadValue
 from reviews.intake.limits import Budget
 from reviews.intake.skipped import SkippedRows
-from reviews.intake.tools.mending import Text
+from reviews.intake.tools.paste_repair import Text
 
 
 class Paste:

@@ -3,7 +3,7 @@
 from django.db import models
 from simple_history.models import HistoricalRecords
 
-from records.snapshots.formats import COLUMNS
+from records.snapshots.format.contract import COLUMNS
 
 FACETS = ("hardware_name", "model_name", "runtime_name", "metric", "label", "profile_tags")
 _TYPES = {"integer": models.IntegerField, "boolean": models.BooleanField, "number": models.FloatField}

@@ -23,7 +23,7 @@ from eventsourcing.domain import Aggregate
 from eventsourcing.system import NotificationLogReader
 from simple_history.utils import bulk_create_with_history
 
-from records.snapshots.formats import COLUMN_NAMES
+from records.snapshots.format.contract import COLUMN_NAMES
 from tests.benchmarks import measuring
 from tests.benchmarks.peer.models import FACETS, Observation, Projected
 

@@ -1,0 +1,139 @@
+"""Reading the log and the decisions behind it. The only thing to do here is to reverse a decision."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+import orjson
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_safe
+
+from highvram.accounts.models import User
+from highvram.accounts.visitors import signed_in
+from highvram.desk import changes, forms
+from highvram.desk.views import pages
+from highvram.desk.views.pages import Context
+from records import queries as records
+from records.domain import events
+from records.domain.errors import Refusal
+from records.domain.events import Event
+from records.log import store
+from records.models import LogEntry, Revision
+from records.proofs.entries import Entry, Logged
+from reviews import queries
+from reviews.models import Decision, Outcome
+from reviews.models.decisions import CannedReason
+from reviews.services import decision_log, reversing
+
+PAGE = 50
+
+
+@dataclass(frozen=True)
+class Told:
+    """An entry, with the decision that caused it."""
+
+    entry: Entry
+    event: Event | None
+    decision: Decision | None
+    private_note: str | None
+
+
+def _private_notes(user: User, decisions: Iterable[Decision]) -> dict[int, str]:
+    """Nobody reads what a colleague wrote in private about their own work."""
+    noted = [decision for decision in decisions if decision.private_note]
+    reached = Outcome.objects.filter(decision__in=[d for d in noted if not d.item], record_id__isnull=False)
+    about = [(d.pk, d.record_id) for d in noted if d.record_id] + list(
+        reached.values_list("decision", "record_id")
+    )
+    held = records.records_by_id(str(record_id) for _, record_id in about)
+    own = {number for number, name in about if str(user.pk) in held[str(name)].standing.submitters}
+    return {
+        decision.pk: str(decision.private_note)
+        for decision in noted
+        if decision.actor == user
+        or (queries.sees_private_notes(user, decision.item) if decision.item else decision.pk not in own)
+    }
+
+
+def told(user: User, run: list[Logged]) -> list[Told]:
+    behind = Decision.objects.select_related("actor", "item", "private_note", "reversal")
+    decisions = behind.in_bulk({entry.decision for entry, _ in run} - {None})
+    notes = _private_notes(user, decisions.values())
+    return [
+        Told(entry, event, decisions.get(entry.decision), notes.get(entry.decision or 0))
+        for entry, event in run
+    ]
+
+
+@require_safe
+def log(request: HttpRequest) -> HttpResponse:
+    after, kind = forms.read(forms.Place, request.GET)["after"], request.GET.get("kind", "")
+    found = LogEntry.objects.all() if after is None else LogEntry.objects.filter(position__lt=after)
+    if kind:
+        found = found.filter(kind=kind)
+    if kind and kind != events.Published.kind:
+        found = found.exclude(kind=events.Published.kind)  # the condition of the index that finds these
+    if stream := request.GET.get("record", "").strip():
+        found = found.filter(position__in=Revision.objects.filter(record_id=stream).values("since"))
+    positions = list(found.order_by("-position").values_list("position", flat=True)[: PAGE + 1])
+    context = {
+        "title": "Log",
+        "size": store.size(),
+        "kinds": list(events.KINDS),
+        "entries": told(signed_in(request), store.read_at(positions[:PAGE]))[::-1],
+        "last": positions[PAGE - 1] if len(positions) > PAGE else None,
+    }
+    return pages.page(request, "log", context)
+
+
+@require_safe
+def entry(request: HttpRequest, key: int) -> HttpResponse:
+    hashed = store.entry_at(key).encode().decode()
+    [step] = told(signed_in(request), store.read_at([key]))
+    body = orjson.dumps(step.event.body(), option=orjson.OPT_INDENT_2).decode() if step.event else None
+    return pages.page(
+        request, "entry", {"title": f"Log entry {key}", "step": step, "hashed": hashed, "body": body}
+    )
+
+
+def decision(request: HttpRequest, key: int) -> HttpResponse:
+    return pages.acting(
+        request, "decision", lambda: _reverse(request, key), lambda refusal: _read(request, key)
+    )
+
+
+def _reverse(request: HttpRequest, decision_id: int) -> HttpResponse:
+    if (action := request.POST.get("action", "")) != Decision.Action.REVERSE:
+        raise pages.no_such_action(action)
+    given = forms.read(forms.Reasons, request.POST)
+    reversal = reversing.reverse(actor=signed_in(request), decision_id=decision_id, **given)
+    messages.success(request, f"Decision {decision_id} is reversed.")
+    if reversal.item_id:
+        return redirect("admin:reviews_item_change", reversal.item_id)
+    if reversal.record_id:
+        return redirect("admin:records_revision_change", reversal.record_id)
+    return redirect("admin:reviews_decision_change", reversal.pk)
+
+
+def _read(request: HttpRequest, decision_id: int) -> Context:
+    user, made = signed_in(request), reversing.decision_named(decision_id)
+    logged = list(islice(decision_log.logged_by(made), PAGE + 1))
+    context = {
+        "title": str(made),
+        "decision": made,
+        "private_note": _private_notes(user, [made]).get(made.pk),
+        "entries": told(user, logged[:PAGE]),
+        "more": len(logged) > PAGE,
+        "canned": pages.canned(CannedReason.Use.REVERSE),
+    }
+    try:
+        reversing.may_reverse(user, made)
+        undoing = reversing.undoing(made, reason="Asked in advance.")
+    except Refusal as barred:
+        return context | {"barred": barred}
+    effects = [
+        (record, changes.between(record, events.after(record, steps))) for record, steps in undoing[:PAGE]
+    ]
+    return context | {"effects": effects, "reach": len(undoing)}

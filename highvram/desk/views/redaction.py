@@ -1,0 +1,68 @@
+"""Redacting from the admin: first what it would reach, then the thing itself."""
+
+from typing import Any, cast
+
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from highvram.accounts.models import User
+from highvram.desk.redaction_form import RedactionForm
+from highvram.http.errors import status_of
+from highvram.privacy import redaction
+from records.domain import ids
+from records.domain.errors import Invalid, NotAllowed, Problem
+from records.domain.phrases import Reach
+from records.domain.values import reason_given
+from records.services.redaction import Plan
+
+_REACH = {
+    Reach.EVERYWHERE: "Everywhere: every record, submission, message, mail and digest",
+    Reach.SOURCE: "This source and what was written about it. It is short or common; name it below to reach further",
+    Reach.FIELD: "This field only. It is common; name it below to reach further",
+}
+
+
+def _shown(plan: Plan) -> dict[str, Any]:
+    return {
+        "plan": plan,
+        "phrases": [(phrase.text, _REACH[phrase.reach]) for phrase in plan.search.phrases],
+        "sources": sorted({record.source["key"] for record, _ in plan.records}),
+        "withdrawn": [*plan.snapshots, *plan.earlier_files],
+    }
+
+
+def _asked(form: RedactionForm) -> dict[str, Any]:
+    if not form.is_valid():
+        problems = [Problem(name, str(errors[0])) for name, errors in form.errors.items()]
+        raise Invalid("The input is not valid.", problems=problems)
+    given = form.cleaned_data
+    reason_given(given["reason"])
+    return {"seen": given["revision"], "changes": form.changes(), "text": given["text"].splitlines()}
+
+
+def redact(request: HttpRequest, record_id: str) -> HttpResponse:
+    actor = cast(User, request.user)
+    record = redaction.redactable(actor, record_id)
+    form = RedactionForm(record, request.POST if request.method == "POST" else None)
+    context = admin.site.each_context(request) | {
+        "title": f"Redact {record.id}",
+        "record": record,
+        "form": form,
+    }
+    status = 200
+    try:
+        if form.is_bound:
+            asked = _asked(form)
+            # Whatever was edited after the preview is previewed again.
+            if request.POST.get("confirmed") == (previewed := ids.fingerprint(asked)):
+                notes = {name: form.cleaned_data[name] for name in ("reason", "private_note")}
+                redaction.redact(actor=actor, record_id=record_id, **asked, **notes)
+                messages.success(request, "The text is erased. Backups made before now still hold it.")
+                return redirect(f"/records/{record_id}/")
+            plan = redaction.preview(actor=actor, record_id=record_id, **asked)
+            context |= _shown(plan) | {"previewed": previewed}
+    except (Invalid, NotAllowed) as refusal:
+        context["errors"] = [problem.message for problem in refusal.problems] or [refusal.message]
+        status = status_of(refusal)
+    return render(request, "snapshots/redact.html", context, status=status)

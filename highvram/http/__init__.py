@@ -1,0 +1,1 @@
+"""What pages and the API share: errors, request bodies and idempotency."""

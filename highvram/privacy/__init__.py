@@ -1,0 +1,1 @@
+"""Redaction, account erasure and a person's data export."""

@@ -1,0 +1,95 @@
+"""Erasing an account. Its row stays, empty, as the opaque id that decisions and the log name."""
+
+from datetime import timedelta
+from email.parser import BytesHeaderParser
+from email.utils import parseaddr
+from pathlib import Path
+
+from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
+from django.conf import settings
+from django.contrib.admin.models import LogEntry
+from django.contrib.contenttypes.models import ContentType
+from django.contrib.sessions.models import Session
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from digest.erasure import forget_address
+from highvram.accounts import roles, throttling
+from highvram.accounts.models import Reply, User
+from records.infra.db import sql
+from records.infra.files import whole_file
+from reviews.models import Item
+from reviews.services import erasure
+
+TIME_TO_VERIFY = timedelta(days=14)
+_BETWEEN_MAILS = b"\n" + b"-" * 79 + b"\n"
+
+
+def erase(user: User) -> None:
+    with sql.refusing_when_busy(), transaction.atomic():
+        # An address that was never verified may be somebody else's.
+        verified = EmailAddress.objects.filter(user=user, verified=True).values_list("email", flat=True)
+        addresses = sorted({*verified, "" if user.signed_up else user.email.lower()} - {""})
+        names = [name for name in (user.username, user.credit) if name]
+        erasure.forget(user, names, addresses)
+        for address in addresses:
+            forget_address(address)
+        _forget_replies(user, [*names, *addresses])
+        _end_sessions(user, addresses)
+        for model in (EmailAddress, Authenticator):
+            model.objects.filter(user=user).delete()
+        throttling.forget_failures(user)
+        user.tokens.all().delete()
+        _empty(user)
+        about = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(User))
+        about.filter(object_id=str(user.pk)).update(object_repr=user.username)
+        _delete_mail_files(addresses)  # last, since it cannot be rolled back
+
+
+def erase_abandoned() -> None:
+    """A sign-up that was never verified holds a name, and an address whose owner may know nothing of it."""
+    old = User.objects.filter(signed_up=True, erased_at=None, date_joined__lt=timezone.now() - TIME_TO_VERIFY)
+    has_work = Exists(Item.objects.filter(submitter=OuterRef("pk")))  # filed for them by a moderator
+    for user in old.filter(~has_work, last_login=None).exclude(emailaddress__verified=True):
+        erase(user)
+
+
+def _empty(user: User) -> None:
+    user.username, user.erased_at, user.last_login = f"erased-{user.pk.hex}", timezone.now(), None
+    user.email = user.credit = user.first_name = user.last_name = ""
+    user.is_active = user.is_superuser = False
+    user.set_unusable_password()
+    roles.set_roles(user, [], why="Erased")
+    user.user_permissions.clear()
+
+
+def _forget_replies(user: User, words: list[str]) -> None:
+    """A moderator's kept replies quote the items that they decided."""
+    Reply.objects.filter(user=user).delete()
+    replace = erasure.replacing(words)
+    for reply in Reply.objects.filter(Q(*(Q(body__icontains=word) for word in words), _connector=Q.OR)):
+        Reply.objects.filter(pk=reply.pk).update(body=erasure.cleaned_json(reply.body, replace))
+
+
+def _delete_mail_files(addresses: list[str]) -> None:
+    """A site with no mail server keeps what it sends as files, some of several messages."""
+
+    def is_theirs(message: bytes) -> bool:
+        return parseaddr(str(BytesHeaderParser().parsebytes(message)["To"]))[1].lower() in addresses
+
+    for path in list(Path(settings.EMAIL_FILE_PATH or settings.HOME / "mail").glob("*.log")):
+        messages = path.read_bytes().split(_BETWEEN_MAILS)
+        kept = [message for message in messages if not is_theirs(message)]
+        if len(kept) < len(messages):
+            with whole_file(path, mode=0o600) as file:
+                file.write(_BETWEEN_MAILS.join(kept))
+
+
+def _end_sessions(user: User, addresses: list[str]) -> None:
+    """Those that are signed in, and those halfway through a sign-in, a reset or a verification."""
+    marks = [str(user.pk), user.pk.hex, *addresses]
+    held = ((session.pk, str(session.get_decoded()).lower()) for session in Session.objects.iterator())
+    for keys in sql.batches([key for key, text in held if any(mark in text for mark in marks)]):
+        Session.objects.filter(pk__in=keys).delete()

@@ -1,0 +1,62 @@
+"""Everything that the site holds about one person, for them to download."""
+
+from collections.abc import Iterator
+
+from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
+from django.db.models import F
+from django.utils import timezone
+
+from digest.models import Subscriber
+from highvram.accounts.models import User
+from highvram.receipts import receipts
+from records.domain.fields import Json
+from records.infra.db import sql
+from reviews import queries
+from reviews.models import Decision, ItemVersion, Mail, Message
+from reviews.services import outbox
+
+
+def everything(user: User) -> Json:
+    """Without secrets, and without what moderators noted in private."""
+    addresses, wanted = EmailAddress.objects.filter(user=user), outbox.preference(user)
+    subscribed = Subscriber.objects.filter(email__in=addresses.filter(verified=True).values("email"))
+    decided = Decision.objects.filter(actor=user).order_by("pk")
+    said = Message.objects.filter(author=user).exclude(item__in=queries.owned_by(user)).order_by("pk")
+    return {
+        "format": "highvram.account",
+        "version": 1,
+        "exported_at": timezone.now(),
+        "account": {
+            "id": user.pk,
+            "name": user.username,
+            "credit": user.credit or None,
+            "joined": user.date_joined,
+            "last_sign_in": user.last_login,
+            "roles": sorted(user.groups.values_list("name", flat=True)),
+            "addresses": list(addresses.values("email", "verified", "primary")),
+            "second_factors": list(Authenticator.objects.filter(user=user).values("type", "created_at")),
+            "tokens": list(user.tokens.values("name", "created_at")),
+            "mail_preferences": {"decisions": wanted.decisions, "questions": wanted.questions},
+        },
+        "digest_subscriptions": list(subscribed.values("email", "status", "asked_at", "confirmed_at")),
+        "items": list(_items(user)),
+        "mail": list(Mail.objects.filter(recipient=user).values("subject", "body", "created_at", "sent_at")),
+        "as_a_moderator": {
+            "decisions": list(
+                decided.values("action", "item", "record_id", "created_at", why=F("reason__content"))
+            ),
+            "messages": list(said.values("item", "created_at", words=F("text__content"))),
+        },
+    }
+
+
+def _items(user: User) -> Iterator[Json]:
+    for batch in sql.batches(queries.owned_by(user).order_by("pk")):
+        versions: dict[int, list[Json]] = {item.pk: [] for item in batch}
+        for one in ItemVersion.objects.filter(item__in=batch).select_related("text").order_by("number"):
+            versions[one.item_id].append(
+                {"version": one.number, "at": one.created_at, "content": one.content}
+            )
+        for told in receipts(batch, user):
+            yield told.summary() | {"versions": versions[told.item.pk]}

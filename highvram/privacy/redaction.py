@@ -1,0 +1,88 @@
+"""Erasing unlawful or personal text from the log, and from every other place that it has reached."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from django.core.cache import cache
+
+from digest import erasure as digests
+from highvram.privacy import mail_files, tables
+from records import queries
+from records.domain.fields import Json
+from records.domain.phrases import Scrubber
+from records.domain.records import Record
+from records.domain.values import NOTES, PROSE, reason_given
+from records.infra.actors import User, require
+from records.log import store
+from records.services import redaction
+from records.services.redaction import Plan, Search
+from reviews.domain.workflow import OPEN
+from reviews.intake.document import contents
+from reviews.models import Decision, Item
+from reviews.services import decision_log
+
+REDACT = "reviews.redact"
+
+
+def redactable(actor: User, record_id: str) -> Record:
+    record = queries.record(record_id)
+    require(actor, REDACT)
+    return record
+
+
+def _submitted_by_others(record: Record) -> Iterator[Json]:
+    waiting = Item.objects.filter(kind=Item.Kind.SUBMISSION, status__in=OPEN)
+    for item in waiting.exclude(submitter__in=record.standing.submitters):
+        yield from contents(item.latest().content["document"]["sources"])
+
+
+def _search(record: Record, changes: Mapping[str, Any], text: Sequence[str], seen: int) -> Search:
+    named = NOTES.clean(list(text), "/text")
+    return redaction.search(record, changes, named, seen=seen, waiting=_submitted_by_others(record))
+
+
+def preview(
+    *, actor: User, record_id: str, seen: int, changes: Mapping[str, Any], text: Sequence[str] = ()
+) -> Plan:
+    """What `redact` would reach, as things stand. It writes nothing."""
+    record = redactable(actor, record_id)
+    return redaction.plan(_search(record, changes, text, seen))
+
+
+def redact(
+    *,
+    actor: User,
+    record_id: str,
+    seen: int,
+    reason: str | None,
+    changes: Mapping[str, Any],
+    text: Sequence[str] = (),
+    private_note: str | None = None,
+) -> Record:
+    """`changes` are new values, as in a correction. `text` names phrases to erase wherever they stand."""
+    record = redactable(actor, record_id)
+    reason, private_note = reason_given(reason), PROSE.clean(private_note, "/private_note")
+    found = _search(record, changes, text, seen)
+    reason, private_note = found.near.text(reason), private_note and found.near.text(private_note)
+    with store.writing() as log:
+        log.record(record_id).must_be_at(seen)
+        plan = redaction.plan(found)
+        digests.scrub(_replacing(found.anywhere), near=_replacing(found.near), related=plan.related_ids)
+        related = tables.related_to(plan)
+        tables.scrub(plan, related)
+        decision = decision_log.write(
+            Decision.Action.REDACT, actor, reason=reason, private_note=private_note, record_id=record_id
+        )
+        redaction.carry_out(log, plan, reason, decision_log.cause(decision))
+        # Last, since it cannot be rolled back; and not after the commit, when a crash would leave it undone.
+        mail_files.scrub(plan, related[Item])
+    cache.clear()
+    return queries.record(record_id)
+
+
+def _replacing(scrubber: Scrubber) -> Callable[[str], str]:
+    def replace(text: str) -> str:
+        is_link = text.startswith(("http://", "https://")) and len(text.split()) == 1
+        return scrubber.json(text, "url" if is_link else "") or ""
+
+    return replace

@@ -1,0 +1,161 @@
+"""Taking a redaction's text out of every ordinary table.
+
+It goes by the models and not by a list of them, so a table that is added later is covered from its first day.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import orjson
+from django.apps import apps
+from django.contrib.sessions.backends.db import SessionStore
+from django.contrib.sessions.models import Session
+from django.db import IntegrityError, models, transaction
+from django.db.models import Q
+from django.db.models.functions import Cast
+
+from highvram.accounts.models import User
+from records.domain.phrases import Phrase, Scrubber, runs_in
+from records.infra.db import sql
+from records.services.redaction import Plan
+from reviews.models import APPEND_ONLY, Decision, Item, ItemVersion, Message, Outcome, RawOutput, Text
+from reviews.services import outputs
+
+# Who may sign in is not record text. Erasing an account is its own action.
+_ACCOUNT_APPS = ("account", "auth", "axes", "contenttypes", "mfa", "sessions")
+_NOT_TEXT = ("username", "email", "password", "key", "sha256", "fingerprint")
+# The rest of the records app is the log and what is derived from it, which only the log's writer may touch.
+_ORDINARY = ("hardware", "knownmodel", "wantedhardware", "wantedpair", "job", "retiredorigin")
+# Two are identifiers. The digest cleans its own content, where it can tell one source's entries from another's.
+_LEFT_ALONE = (("records.Job", "name"), ("reviews.Row", "name"), ("digest.Issue", "content"))
+
+Related = dict[object, set[Any]]  # primary keys, by model
+
+
+def scrub(plan: Plan, related: Related) -> None:
+    if not plan.search.near.phrases:
+        return
+    for model in apps.get_models():
+        if _is_ordinary(model) and (columns := _text_columns(model)):
+            _scrub_table(model, columns, plan, related)
+    _scrub_sessions(plan.search.anywhere)
+
+
+def _is_ordinary(model: type[models.Model]) -> bool:
+    meta = model._meta
+    if meta.proxy or model in APPEND_ONLY or meta.app_label in _ACCOUNT_APPS:
+        return False
+    return meta.app_label != "records" or str(meta.model_name).removeprefix("historical") in _ORDINARY
+
+
+def _text_columns(model: type[models.Model]) -> list["models.Field[Any, Any]"]:
+    return [
+        field
+        for field in model._meta.concrete_fields
+        if isinstance(field, models.CharField | models.TextField | models.JSONField)
+        and not (field.primary_key or field.choices or field.name in _NOT_TEXT)
+        and not field.name.endswith(("_id", "_key", "_hash"))
+        and (model._meta.label, field.name) not in _LEFT_ALONE
+    ]
+
+
+def related_to(plan: Plan) -> Related:
+    """The items, people and texts that have to do with the record's source."""
+    items: set[int] = set()
+    decisions: set[int] = set()
+    for ids in sql.batches(plan.related_ids):
+        items.update(Item.objects.filter(record_id__in=ids).values_list("pk", flat=True))
+        decisions.update(Decision.objects.filter(record_id__in=ids).values_list("pk", flat=True))
+        outcomes = Outcome.objects.filter(record_id__in=ids)
+        items.update(filter(None, outcomes.values_list("decision__item", flat=True)))
+    about = Decision.objects.filter(Q(item__in=items) | Q(pk__in=decisions))
+    texts = {
+        *ItemVersion.objects.filter(item__in=items).values_list("text", flat=True),
+        *Message.objects.filter(item__in=items).values_list("text", flat=True),
+        *Outcome.objects.filter(decision__in=about).values_list("reason", flat=True),
+        *(text for pair in about.values_list("reason", "private_note") for text in pair),
+    }
+    owners = Item.objects.filter(pk__in=items).values_list("submitter", "filed_by")
+    return {Item: items, Text: texts - {None}, User: {owner for pair in owners for owner in pair} - {None}}
+
+
+def _is_near(model: type[models.Model], row: dict[str, Any], plan: Plan, related: Related) -> bool:
+    if model is not User and row[model._meta.pk.attname] in related.get(model, ()):
+        return True
+    links = (field for field in model._meta.concrete_fields if isinstance(field, models.ForeignKey))
+    if any(row[link.attname] in related.get(link.related_model, ()) for link in links):
+        return True
+    return model is not Text and plan.is_about_it(str(list(row.values())))
+
+
+def _may_have(column: str, phrase: Phrase) -> Q:
+    def has(text: str) -> Q:
+        return Q(*((f"{column}__icontains", run) for run in sorted(runs_in(text), key=len)[-3:] or [""]))
+
+    return has(phrase.text) | (has(phrase.stump) & (Q((f"{column}__contains", "…")) | has("u2026")))
+
+
+def _candidates(
+    model: type[models.Model], columns: list[str], phrases: list[Phrase]
+) -> Iterator[dict[str, Any]]:
+    """The database passes over most rows; a query for very many phrases would be too deep for it."""
+    as_text = {f"{name}_text": Cast(name, models.TextField()) for name in columns}
+    likely = Q()
+    for column, phrase in product(as_text, phrases if len(phrases) <= 12 else ()):
+        likely |= _may_have(column, phrase)
+    keys = list(model._base_manager.alias(**as_text).filter(likely).values_list("pk", flat=True))
+    for start in range(0, len(keys), 50):  # a submission may be megabytes
+        yield from model._base_manager.filter(pk__in=keys[start : start + 50]).values()
+
+
+def _scrub_table(
+    model: type[models.Model], columns: list["models.Field[Any, Any]"], plan: Plan, related: Related
+) -> None:
+    for row in _candidates(model, [field.name for field in columns], plan.search.near.phrases):
+        scrubber = plan.search.near if _is_near(model, row, plan, related) else plan.search.anywhere
+        cleaned = {field.name: _cleaned(row[field.name], field, scrubber) for field in columns}
+        if changes := {name: value for name, value in cleaned.items() if value != row[name]}:
+            _update(model, row[model._meta.pk.attname], changes)
+
+
+def _cleaned(value: Any, field: "models.Field[Any, Any]", scrubber: Scrubber) -> Any:
+    if not isinstance(value, str) or isinstance(field, models.JSONField):
+        return scrubber.json(value)
+    try:
+        parsed = orjson.loads(value) if value.startswith(("{", "[")) else None
+    except orjson.JSONDecodeError:
+        parsed = None
+    if parsed is not None and _is_ours(parsed, field):
+        cleaned = scrubber.json(parsed)
+        return value if cleaned == parsed else orjson.dumps(cleaned).decode()
+    text = scrubber.json(value, "url" if field.name.endswith("url") else "")
+    return value if text == value else (text or "")[: field.max_length]
+
+
+def _is_ours(parsed: Any, field: "models.Field[Any, Any]") -> bool:
+    """JSON that we wrote keeps its keys and ids. A tool's output, or a message, is just text that looks like JSON."""
+    if field.model is Text:
+        return isinstance(parsed, dict) and not parsed.keys().isdisjoint(("document", "record"))
+    return field.name != "content"
+
+
+def _update(model: type[models.Model], key: Any, changes: dict[str, Any]) -> None:
+    if model is RawOutput:
+        outputs.replace(RawOutput.objects.get(pk=key), changes["content"])
+        return
+    row = model._base_manager.filter(pk=key)
+    try:
+        with transaction.atomic():
+            row.update(**changes)  # not `save`, which would add a history row
+    except IntegrityError:  # a name that must be unique has become the same as another
+        row.update(**{name: f"{new} {key}" if isinstance(new, str) else new for name, new in changes.items()})
+
+
+def _scrub_sessions(scrubber: Scrubber) -> None:
+    """A session may hold a message or a draft. It is stored compressed, so no query can search it."""
+    coder = SessionStore()
+    for key, stored in list(Session.objects.values_list("pk", "session_data")):
+        data = coder.decode(stored)
+        if (cleaned := scrubber.json(data)) != data:
+            Session.objects.filter(pk=key).update(session_data=coder.encode(cleaned))

@@ -1,0 +1,1 @@
+"""Records arranged for the public pages' templates."""

@@ -1,0 +1,138 @@
+"""The filters of the browse page: each choice as a link, with the number of records that it leads to."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from highvram.web.public.params import Asked
+from records import queries
+from records.domain import display
+from records.domain.metrics import METRICS
+from records.domain.names import Catalogue, spelling
+from records.domain.records import Label
+from records.queries import name_groups
+from records.queries.filters import UNKNOWN
+
+_OPEN, _MOST = 6, 30
+
+
+class _Option(NamedTuple):
+    text: str
+    records: int
+    sets: dict[str, str]
+    chosen: bool
+    aside: str = ""
+
+
+class Choice(NamedTuple):
+    """Following the link of a chosen one takes its filter off."""
+
+    text: str
+    aside: str
+    records: str
+    url: str
+    chosen: bool
+
+
+class Facet(NamedTuple):
+    title: str
+    choices: list[Choice]
+    more: list[Choice]
+    left_out: int
+    index_url: str | None
+
+
+def _hardware(counts: Counter[Any], asked: Asked, catalogue: Catalogue) -> Iterator[_Option]:
+    wanted = catalogue.hardware(asked.hardware or None)
+    for key, entry in name_groups.hardware(counts, catalogue).items():
+        for count, records in entry.entries:
+            sets = {
+                "hardware": name_groups.parameter(entry.name),
+                "accelerator_count": name_groups.count_parameter(count),
+            }
+            chosen = (
+                bool(wanted and wanted.key == key) and asked.accelerator_count == sets["accelerator_count"]
+            )
+            aside = "count not reported" if count is None else ""
+            yield _Option(display.counted_hardware(entry.name, count), records, sets, chosen, aside)
+    if unnamed := sum(records for spelled, records in counts.items() if spelled[:2] == (None, None)):
+        sets = {"hardware": UNKNOWN, "accelerator_count": ""}
+        yield _Option(display.NOT_REPORTED, unnamed, sets, asked.hardware == UNKNOWN)
+
+
+def _named(facet: str, joined: dict[str, name_groups.Name], unknown: int, chosen: str) -> Iterator[_Option]:
+    for key, name in joined.items():
+        yield _Option(name.name, name.records, {facet: name_groups.parameter(name.name)}, key == chosen)
+    if unknown:
+        yield _Option(display.NOT_REPORTED, unknown, {facet: UNKNOWN}, chosen == UNKNOWN)
+
+
+def _fixed(facet: str, titles: dict[str, str], counts: Counter[Any], chosen: str) -> list[_Option]:
+    return [
+        _Option(title, counts[name], {facet: name}, name == chosen)
+        for name, title in titles.items()
+        if counts[name]
+    ]
+
+
+def _tags(counts: Counter[Any], chosen: str) -> Iterator[_Option]:
+    folded: Counter[str] = Counter()
+    for tag, records in counts.items():
+        # Only for ASCII does the filter ignore case on every database.
+        folded[tag.lower() if tag.isascii() else tag] += records
+    return (
+        _Option(tag, records, {"tag": tag}, tag in (chosen, chosen.lower()))
+        for tag, records in folded.items()
+    )
+
+
+def _commonest(options: Iterator[_Option]) -> list[_Option]:
+    return sorted(options, key=lambda option: (not option.chosen, -option.records, option.text))
+
+
+def _facet(title: str, options: list[_Option], asked: Asked, index_url: str | None = None) -> Facet:
+    choices = [
+        Choice(
+            text,
+            aside,
+            f"{records:,}",
+            asked.but(**(dict.fromkeys(sets, "") if chosen else sets)).url(),
+            chosen,
+        )
+        for text, records, sets, chosen, aside in options[:_MOST]
+    ]
+    folds = len(choices) > _OPEN + 1 and not any(choice.chosen for choice in choices[_OPEN:])
+    shown = _OPEN if folds else _MOST
+    return Facet(title, choices[:shown], choices[shown:], len(options) - len(choices), index_url)
+
+
+def facets(asked: Asked, filters: queries.Filters, catalogue: Catalogue) -> list[Facet]:
+    counts = queries.facet_counts(filters)
+    models, runtimes = name_groups.models(counts["model"], catalogue), name_groups.runtimes(counts["runtime"])
+    model_options = _named("model", models, counts["model"][None], catalogue.model_key(asked.model))
+    runtime_options = _named("runtime", runtimes, counts["runtime"][None], spelling(asked.runtime))
+    metric_titles = {name: metric.title for name, metric in METRICS.items()}
+    label_titles = {label.value: display.label(label) for label in Label}
+    found = (
+        _facet("Hardware", _commonest(_hardware(counts["hardware"], asked, catalogue)), asked, "/hardware/"),
+        _facet("Metric", _fixed("metric", metric_titles, counts["metric"], asked.metric), asked),
+        _facet("Model", _commonest(model_options), asked, "/models/"),
+        _facet("Runtime", _commonest(runtime_options), asked),
+        _facet("Label", _fixed("label", label_titles, counts["label"], asked.label), asked),
+        _facet("Use case", _commonest(_tags(counts["tag"], asked.tag)), asked),
+    )
+    return [facet for facet in found if facet.choices]
+
+
+def chips(asked: Asked) -> list[tuple[str, str, str]]:
+    """Each filter in force, with its title and the address without it. It is there even if nothing matches."""
+    titles = {"q": "Search", "tag": "Use case", "accelerator_count": "Accelerators", "as_of": "As of"}
+    words = {"metric": display.metric(asked.metric), "label": display.label(asked.label)}
+    return [
+        (
+            titles.get(name, name.capitalize()),
+            display.NOT_REPORTED if text == UNKNOWN and name != "q" else words.get(name, text),
+            asked.but(**{name: ""}).url(),
+        )
+        for name, text in asked.but().parameters().items()
+    ]

@@ -1,0 +1,122 @@
+"""One record: every field, the proof of its label, its history, and any past revision."""
+
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from highvram.web.public.display import citations, history, setups
+from highvram.web.public.params import whole_number
+from records import queries
+from records.domain import display
+from records.domain.events import Relabelled
+from records.domain.fields import FIELDS, Field, is_known
+from records.domain.labels import missing_for_source_check
+from records.domain.metrics import METRICS
+from records.domain.records import Label, Record
+from records.models import Revision
+from records.queries import name_groups
+from records.queries.filters import catalogue
+
+_MOST_LISTED = 50
+_GROUPS = ("observation", "hardware", "model", "runtime", "workload", "profile", "source")
+
+
+class Stated(NamedTuple):
+    field: Field
+    raw: Any
+
+
+class Group(NamedTuple):
+    title: str
+    stated: list[Stated]
+    unknown: list[str]
+
+
+def _groups(record: Record) -> list[Group]:
+    groups = {name: Group(name.capitalize(), [], []) for name in _GROUPS}
+    for path, field in FIELDS.items():
+        group = groups[field.keys[1] if field.is_setup else field.owner]
+        if is_known(raw := record.get(path)):
+            group.stated.append(Stated(field, raw))
+        else:
+            group.unknown.append(field.title)
+    return list(groups.values())
+
+
+def _asked_revision(request: HttpRequest, record_id: str) -> Record:
+    if revision := request.GET.get("revision"):
+        return queries.record_at_revision(record_id, whole_number(revision))
+    return queries.record(record_id)
+
+
+def _proof(record: Record, steps: list[history.Step], people: history.People) -> dict[str, Any]:
+    """`steps` lead up to the revision that is shown."""
+    standing = record.standing
+    linked = queries.records_by_id(filter(None, (standing.reproduction, *standing.disagreements)))
+    checks = (
+        step
+        for step in steps
+        if isinstance(step.event, Relabelled)
+        and (step.event.old, step.event.new) == (Label.UNREVIEWED, Label.SOURCE_CHECKED)
+    )
+    return {
+        "meaning": display.LABEL_MEANINGS[record.label],
+        "checker": standing.checked_by and people.moderator(standing.checked_by),
+        "check": next(checks, None),
+        "lacks": missing_for_source_check(record),
+        "reproduction": linked.get(standing.reproduction or ""),
+        "disagreements": [linked[other] for other in standing.disagreements if other in linked],
+        "reproduces": queries.records_in(queries.active().filter(reproduction=record.id)[:_MOST_LISTED]),
+    }
+
+
+def _siblings(record: Record, size: int | None) -> list[Record]:
+    profile = Revision.objects.at(size).filter(
+        source_key=record.source["key"], profile_id=record.profile["id"]
+    )
+    return queries.records_in(profile.exclude(record_id=record.id).order_by("record_id")[:_MOST_LISTED])
+
+
+@require_safe
+def record_page(request: HttpRequest, record_id: str) -> HttpResponse:
+    record = _asked_revision(request, record_id)
+    logged = queries.history(record_id)
+    people = history.People(record, logged)
+    steps = history.steps(logged, people)
+    so_far = [step for step in steps if step.entry.revision <= record.revision]
+    later = steps[: -len(so_far)]
+    size = later[-1].entry.position if later else None  # the last moment at which this revision held
+    hardware, model = catalogue().hardware_of(record.content), record.profile["model"]["name"]
+    today = timezone.now().date()
+    context = {
+        "record": record,
+        "latest": queries.record(record_id) if later else record,
+        "is_past": bool(later),
+        "metric": METRICS[record.get("metric")],
+        "test": setups.test_text(record.profile),
+        "marks": setups.marks(record.profile),
+        "hardware_url": hardware and name_groups.hardware_url(hardware.name),
+        "model_url": model and name_groups.model_url(model),
+        "groups": _groups(record),
+        "steps": steps,
+        "correction": next((step for step in steps if step.is_correction), None),
+        "submitters": people.contributors(record.standing.submitters),
+        "proof": _proof(record, so_far, people),
+        "siblings": _siblings(record, size),
+        "citation": citations.text(record, today),
+        "bibtex": citations.bibtex(record, today),
+    }
+    return render(request, "public/record.html", context)
+
+
+@require_safe
+def bibtex(request: HttpRequest, record_id: str) -> HttpResponse:
+    record = _asked_revision(request, record_id)
+    return HttpResponse(
+        citations.bibtex(record, timezone.now().date()),
+        content_type="application/x-bibtex; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{record.id}.bib"'},
+    )

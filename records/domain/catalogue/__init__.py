@@ -1,0 +1,1 @@
+"""Rules that use the catalogue, and the lists that a new site starts with."""

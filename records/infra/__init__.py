@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing about records: jobs, rate limits, files and transactions."""

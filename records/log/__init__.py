@@ -1,0 +1,1 @@
+"""The append-only log in the database: storing, signing and checking it."""

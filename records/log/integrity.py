@@ -1,0 +1,172 @@
+"""Checking the stored log and its projections, and making the projections again."""
+
+import hashlib
+from collections.abc import Iterator
+
+from django.core.files.storage import default_storage
+
+from records.domain import events
+from records.domain.errors import Corrupt
+from records.domain.fields import Json
+from records.infra.db import sql
+from records.infra.progress import Progress, silent
+from records.log import signing, store
+from records.log.store import Stored
+from records.models import Snapshot
+from records.projections import counts, lookups, rows
+from records.projections.rows import REVISIONS, Projected
+from records.proofs import entries
+from records.proofs.chain import Chain
+from records.proofs.entries import Entry, Logged
+from records.proofs.merkle import Frontier
+
+_MEND = "The log is sound; `highvram rebuild` mends this."
+
+
+def verify(progress: Progress = silent) -> Frontier:
+    """Raises `Corrupt`, naming the first thing that is wrong. Safe while the site is in use."""
+    tree = verify_log(progress)
+    signing.must_extend(signing.last_checkpoint(signing.signer()))
+    verify_projections(progress)
+    return tree
+
+
+def _checked(chain: Chain, batch: list[Stored]) -> list[Entry]:
+    checked = []
+    for position, kind, stream, data, hashes, salt, body in batch:
+        entry, added = chain.add(data, salt, body)
+        if added != hashes or position != entry.position or kind != entry.kind or stream != entry.stream:
+            raise Corrupt(f"Entry {entry.position} ({entry.stream}) was altered after it was logged.")
+        checked.append(entry)
+    return checked
+
+
+def _must_be_whole(chain: Chain, claimed: Frontier) -> None:
+    if chain.tree.size < claimed.size:
+        raise Corrupt(f"The log is truncated: entry {chain.tree.size} of {claimed.size} is missing.")
+    chain.finish()
+    if chain.tree.hashes != claimed.hashes:
+        raise Corrupt("The log's head does not match its entries.")
+    if beyond := sql.select(
+        "SELECT min(position) FROM log_entry WHERE position >= (SELECT size FROM log_head)"
+    )[0][0]:
+        raise Corrupt(f"Entry {beyond} lies beyond the log's head.")
+
+
+def verify_log(progress: Progress = silent) -> Frontier:
+    claimed, _ = store.head()
+    chain = Chain()
+    while True:
+        for batch in store.stored_batches(chain.tree.size, claimed.size):
+            _checked(chain, batch)
+            progress("Checking the log", chain.tree.size, claimed.size)
+        # A redaction may have erased a body while this ran; its entry is then further on.
+        if not chain.unexplained or (latest := store.head()[0]).size == claimed.size:
+            break
+        claimed = latest
+    _must_be_whole(chain, claimed)
+    return chain.tree
+
+
+def _replay(size: int, task: str, progress: Progress) -> Iterator[tuple[list[Logged], Projected]]:
+    """Each batch builds on the stored rows of earlier ones, so memory does not grow with the log."""
+    for batch in store.stored_batches(0, size):
+        run = [stored.logged() for stored in batch]
+        yield run, rows.derive(run, lookups.states_before([entry for entry, _ in run]))
+        progress(task, batch[-1].position + 1, size)
+
+
+def rebuild(progress: Progress = silent) -> int:
+    """One transaction: readers see the old projections until the new ones are whole."""
+    with store.writing():
+        try:
+            return _check_and_project(progress)
+        except (Corrupt, AttributeError, LookupError, TypeError, ValueError):
+            verify_log()  # if the replay tripped over an altered log, this names the first fault
+            raise
+
+
+def _check_and_project(progress: Progress) -> int:
+    claimed, chain = store.head()[0], Chain()
+    rows.clear()
+    store.new_edition()
+    with rows.in_bulk(0) as write:
+        for run in store.stored_batches(0, claimed.size, sql.RUN):
+            for batch in sql.batches(run):
+                checked = _checked(chain, batch)
+                logged = map(entries.logged, checked, (stored.body for stored in batch))
+                projected = rows.derive(logged, lookups.states_before(checked))
+                write(projected)
+                rows.write_snapshots(projected)
+                progress("Rebuilding", chain.tree.size, claimed.size)
+        _must_be_whole(chain, claimed)
+    return claimed.size
+
+
+def verify_projections(progress: Progress = silent) -> None:
+    _verify_ranges()  # first, because the replay finds earlier revisions by their ranges
+    unexplained, size = counts.stored_checksum()
+    snapshots: dict[int, Json] = {}
+    for run, projected in _replay(size, "Checking the projections", progress):
+        _verify_rows(projected, run[0].entry.position, run[-1].entry.position)
+        unexplained -= projected.tallies.checksum()
+        for number, columns in projected.snapshots:
+            snapshots[number] = snapshots.get(number, {}) | columns
+    if unexplained:
+        raise Corrupt(f"The projection that counts records differs from the log. {_MEND}")
+    _verify_snapshots(snapshots, size)
+
+
+def _verify_rows(projected: Projected, first: int, last: int) -> None:
+    within = "WHERE since BETWEEN %s AND %s"
+    rows = sql.select(f"SELECT {', '.join(REVISIONS.columns)} FROM record_revision {within}", [first, last])
+    documents = sql.select(f"SELECT since, {sql.blob('data')} FROM record_document {within}", [first, last])
+    for stored, derived in ((rows, projected.revisions), (documents, projected.documents)):
+        if wrong := set(stored).symmetric_difference(derived):
+            entry = store.entry_at(min(row[0] for row in wrong))
+            raise Corrupt(
+                f"The projection of {entry.stream}, revision {entry.revision}, differs from entry "
+                f"{entry.position}. {_MEND}"
+            )
+
+
+def _verify_ranges() -> None:
+    """Each revision must end where the next begins. One statement, so a concurrent append cannot confuse it."""
+    wrong = sql.select(
+        "SELECT r.record_id, r.revision FROM record_revision r "
+        "LEFT JOIN record_revision n ON n.record_id = r.record_id AND n.revision = r.revision + 1 "
+        "WHERE coalesce(r.until, -1) <> coalesce(n.since, -1) "
+        "OR r.since < 0 OR r.since >= (SELECT size FROM log_head) ORDER BY r.since LIMIT 1"
+    )
+    for record_id, revision in wrong:
+        raise Corrupt(f"The projection of {record_id}, revision {revision}, has the wrong log range. {_MEND}")
+
+
+def _verify_snapshots(derived: dict[int, Json], size: int) -> None:
+    since = {entry.stream for entry, _ in store.read(size)}
+    stored = {
+        snapshot.number: snapshot for snapshot in Snapshot.objects.exclude(status=Snapshot.Status.BUILDING)
+    }
+    for number in sorted(derived.keys() | stored.keys()):
+        if events.snapshot_stream(number) in since:
+            continue
+        snapshot, columns = stored.get(number), derived.get(number)
+        if (
+            not snapshot
+            or not columns
+            or any(getattr(snapshot, key) != value for key, value in columns.items())
+        ):
+            raise Corrupt(f"The projection of Snapshot {number} differs from its seal. {_MEND}")
+        if snapshot.status == Snapshot.Status.READY:
+            _verify_file(snapshot)
+
+
+def _verify_file(snapshot: Snapshot) -> None:
+    if not default_storage.exists(snapshot.file_name):
+        raise Corrupt(f"The file of {snapshot} is missing from storage: {snapshot.file_name}")
+    with default_storage.open(snapshot.file_name) as file:
+        digest = hashlib.sha256()
+        for chunk in file.chunks():
+            digest.update(chunk)
+    if digest.hexdigest() != snapshot.sha256:
+        raise Corrupt(f"The file of {snapshot} is not the one that was sealed: {snapshot.file_name}")

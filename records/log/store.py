@@ -1,0 +1,264 @@
+"""The log in the database: appending under the head lock, and reading it back."""
+
+import os
+import uuid
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from records.domain.errors import Corrupt, Invalid, NotFound
+from records.domain.events import Event, Redacted
+from records.domain.ids import PUBLIC_ID
+from records.domain.records import Record
+from records.domain.values import shown
+from records.infra.db import inserts, sql
+from records.models import LogHead
+from records.projections import lookups
+from records.projections import rows as projections
+from records.proofs import canonical, entries, merkle
+from records.proofs.entries import SALT_BYTES, Entry, Logged
+
+ENTRIES = inserts.Table(
+    "log_entry", {"position": "int8", "kind": "text", "stream": "text", "data": "bytea", "hashes": "bytea"}
+)
+BODIES = inserts.Table("log_body", {"position": "int8", "salt": "bytea", "data": "bytea"})
+
+
+class Cause(NamedTuple):
+    """Who is behind an append, by opaque id, and the decision that they made."""
+
+    actor: str = entries.OPERATOR
+    decision: int | None = None
+
+
+class Stored(NamedTuple):
+    """An entry as the database holds it. Salt and body are None once erased."""
+
+    position: int
+    kind: str
+    stream: str
+    data: bytes
+    hashes: bytes
+    salt: bytes | None
+    body: bytes | None
+
+    def logged(self) -> Logged:
+        return entries.logged(Entry.decode(self.data), self.body)
+
+
+def head(*, lock: bool = False) -> tuple[merkle.Frontier, str]:
+    """The tree so far, and the time before which nothing more can be logged."""
+    rows = sql.select(
+        f"SELECT size, frontier, time FROM log_head{sql.for_update() if lock else ''}", prepare=True
+    )
+    if not rows:
+        raise Corrupt("The log has no head row. Run `highvram init`.")
+    size, frontier, time = rows[0]
+    return merkle.Frontier(size, merkle.split_hashes(frontier)), time
+
+
+def size() -> int:
+    return head()[0].size
+
+
+class State(NamedTuple):
+    """Equal states give equal answers about records."""
+
+    edition: str  # a new one for any change but an append: to the catalogue, by a redaction or by a rebuild
+    size: int
+    frontier: bytes
+
+
+def state() -> State:
+    return State._make(sql.select("SELECT edition, size, frontier FROM log_head", prepare=True)[0])
+
+
+def has_grown_from(earlier: State, now: State) -> bool:
+    """Whether only appends lie between two states. The earlier may have been seen in a write that was undone."""
+    if earlier.edition != now.edition or not 0 < earlier.size <= now.size:
+        return False
+    last = sql.select("SELECT hashes FROM log_entry WHERE position = %s", [earlier.size - 1], prepare=True)
+    return bool(last) and earlier.frontier.endswith(last[0][0][-merkle.HASH_BYTES :])
+
+
+def new_edition() -> None:
+    LogHead.objects.update(edition=uuid.uuid4())
+
+
+def current(record_id: str) -> Record:
+    found = lookups.states_at([record_id]) if PUBLIC_ID.fullmatch(record_id) else {}
+    if not found:
+        raise NotFound(f"There is no record {shown(record_id)}.")
+    return found[record_id]
+
+
+class Writer:
+    """Appends. One exists only inside `writing()`, so having it means holding the lock."""
+
+    def __init__(self) -> None:
+        self._project: Callable[[projections.Projected], None] = projections.write_records
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """For many appends. Until it ends, records can be looked up by id and by source, but not counted."""
+        try:
+            with projections.in_bulk(size()) as self._project:
+                yield
+        finally:
+            self._project = projections.write_records
+
+    def record(self, record_id: str) -> Record:
+        return current(record_id)
+
+    def append(self, record: Record, events: Sequence[Event], cause: Cause) -> Record:
+        return self.append_many([(record, events)], cause)[record.id]
+
+    def append_many(
+        self, changes: Iterable[tuple[Record, Sequence[Event]]], cause: Cause
+    ) -> dict[str, Record]:
+        """Append events to records that exist, and return their new states by id."""
+        states = {}
+        rows: list[tuple[str, int, Event]] = []
+        for record, events in changes:
+            states[record.id] = record
+            if any(isinstance(event, Redacted) for event in events):
+                self._erase(record.id)
+            rows += ((record.id, record.revision + step, event) for step, event in enumerate(events, 1))
+        self.append_streams(rows, cause, states)
+        return states
+
+    def append_streams(
+        self, rows: Sequence[tuple[str, int, Event]], cause: Cause, states: dict[str, Record] | None = None
+    ) -> None:
+        """Append and project `(stream, revision, event)` rows."""
+        if not rows:
+            return
+        # Read each time, not kept: a savepoint that was rolled back may have taken appends with it.
+        tree, floor = head()
+        time = max(entries.timestamp(timezone.now()), floor)
+        states = {} if states is None else states
+        for batch in sql.batches(rows):
+            self._append_batch(batch, cause, states, tree, time)
+
+    def _append_batch(
+        self,
+        rows: Sequence[tuple[str, int, Event]],
+        cause: Cause,
+        states: dict[str, Record],
+        tree: merkle.Frontier,
+        time: str,
+    ) -> None:
+        salts = os.urandom(SALT_BYTES * len(rows))
+        entry_rows, body_rows, run = [], [], []
+        for offset, (stream, revision, event) in zip(range(0, len(salts), SALT_BYTES), rows, strict=True):
+            position, salt = tree.size, salts[offset : offset + SALT_BYTES]
+            body = canonical.dumps(event.body())
+            digest = entries.body_hash(salt, body)
+            entry = Entry(position, time, event.kind, event.version, stream, revision, *cause, digest)
+            data = entry.encode()
+            entry_rows.append((position, event.kind, stream, data, tree.add(data)))
+            body_rows.append((position, salt, body))
+            run.append(Logged(entry, event))
+        projected = projections.derive(run, states)
+        with inserts.together(len(rows)):
+            inserts.insert(ENTRIES, entry_rows)
+            inserts.insert(BODIES, body_rows)
+            sql.execute(
+                "UPDATE log_head SET size = %s, frontier = %s, time = %s",
+                [tree.size, b"".join(tree.hashes), time],
+            )
+            self._project(projected)
+        projections.write_snapshots(projected)
+
+    def _erase(self, record_id: str) -> None:
+        sql.execute(
+            "DELETE FROM log_body WHERE position IN (SELECT since FROM record_revision WHERE record_id = %s)",
+            [record_id],
+        )
+        projections.erase(record_id)
+        new_edition()
+
+
+@contextmanager
+def writing() -> Iterator[Writer]:
+    """One transaction in which to read state, decide, append and project."""
+    with sql.refusing_when_busy(), transaction.atomic():
+        # A sequence would leave gaps and commit out of order, so a reader following the log could miss
+        # an entry. Take this lock before any row lock, so that writers cannot deadlock.
+        head(lock=True)
+        yield Writer()
+
+
+def _stored(where: str, params: Sequence[object]) -> list[Stored]:
+    blobs = ", ".join(map(sql.blob, ("e.data", "e.hashes", "b.salt", "b.data")))
+    rows = sql.select(
+        f"SELECT e.position, e.kind, e.stream, {blobs} FROM log_entry e "
+        f"LEFT JOIN log_body b ON b.position = e.position WHERE {where} ORDER BY e.position",
+        params,
+    )
+    return list(map(Stored._make, rows))
+
+
+def stored_batches(start: int, end: int, size: int | None = None) -> Iterator[list[Stored]]:
+    step = size or sql.BATCH
+    for first in range(start, end, step):
+        yield _stored("e.position >= %s AND e.position < %s", [first, min(first + step, end)])
+
+
+def read(start: int = 0, end: int | None = None) -> Iterator[Logged]:
+    """The entries from `start` up to `end`, streamed."""
+    for batch in stored_batches(start, size() if end is None else end):
+        yield from (stored.logged() for stored in batch)
+
+
+def read_at(positions: Sequence[int]) -> list[Logged]:
+    """Chosen entries, in log order."""
+    batches = sql.batches(sorted(positions))
+    return [
+        stored.logged()
+        for batch in batches
+        for stored in _stored(f"e.position IN ({sql.marks(len(batch))})", batch)
+    ]
+
+
+def entry_at(position: int) -> Entry:
+    rows = sql.select("SELECT data FROM log_entry WHERE position = %s", [position])
+    if not rows:
+        raise NotFound(f"The log has no entry {position}.")
+    return Entry.decode(rows[0][0])
+
+
+def tree_hashes(nodes: Sequence[merkle.Node]) -> list[bytes]:
+    """The `merkle.Lookup` for this log."""
+    positions = [position for position, _ in nodes]
+    query = f"SELECT position, hashes FROM log_entry WHERE position IN ({sql.marks(len(positions))})"
+    stored = dict(sql.select(query, positions)) if nodes else {}
+    if missing := set(positions) - stored.keys():
+        raise Corrupt(f"Entry {min(missing)} is missing from the log.")
+    return [stored[position][height * merkle.HASH_BYTES :][: merkle.HASH_BYTES] for position, height in nodes]
+
+
+def root_at(log_size: int) -> bytes:
+    return merkle.root(log_size, tree_hashes)
+
+
+def size_at(moment: datetime) -> int:
+    """The one log size that a moment has, now and whenever it is asked again."""
+    if moment > timezone.now():
+        raise Invalid(f"{moment:%Y-%m-%d %H:%M:%S %Z} is in the future.", code="future")
+    if moment.year < 1970:
+        return 0
+    time = entries.timestamp(moment)
+    tree, floor = head()
+    if time >= floor:
+        # A writer may hold an earlier time and not have committed, and another host's clock may be behind.
+        with writing():
+            tree, floor = head()
+            later = entries.timestamp(moment + timedelta(microseconds=1))
+            sql.execute("UPDATE log_head SET time = %s", [max(floor, later)])
+    return bisect_right(range(tree.size), time, key=lambda position: entry_at(position).time)

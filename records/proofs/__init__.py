@@ -1,0 +1,1 @@
+"""The log's formats, Merkle proofs and signatures, without Django."""

@@ -1,0 +1,33 @@
+"""Reading a moment that a person typed, and finding the log size that it names."""
+
+from datetime import UTC, date, datetime, time
+
+from django.utils import timezone
+
+from records.domain.errors import Invalid
+from records.domain.values import shown
+from records.log import store
+
+
+def _moment(text: str) -> datetime | None:
+    """A bare date is its end in UTC, or None if it is today. A time without a zone is in UTC."""
+    text = text.strip()
+    try:
+        if len(text) <= len("2026-12-31"):
+            day = date.fromisoformat(text)
+            return (
+                None if day == timezone.now().astimezone(UTC).date() else datetime.combine(day, time.max, UTC)
+            )
+        # A plus sign that was not escaped in a query string arrives as a space.
+        moment = datetime.fromisoformat(text[:11] + text[11:].replace(" ", "+"))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise Invalid(
+            f"{shown(text)} is not a date or time such as 2026-10-08 or 2026-10-08T14:30Z."
+        ) from None
+
+
+def size_as_of(text: str) -> int:
+    # Today has no one size yet, so there is nothing to fix under the lock.
+    moment = _moment(text)
+    return store.size() if moment is None else store.size_at(moment)

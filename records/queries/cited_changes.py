@@ -1,0 +1,122 @@
+"""Has anything that I cited changed? Every later event of a snapshot's records, or of chosen ones."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from records.domain.errors import Invalid, Problem
+from records.domain.events import Corrected, Merged, Published, Redacted, Relabelled, Restored, Retracted
+from records.domain.fields import Json
+from records.domain.ids import PUBLIC_ID
+from records.domain.records import ERASED_REASON, Status
+from records.domain.values import shown
+from records.log import store
+from records.models import LogEntry, Revision
+from records.models.snapshots import EarlierFile, Snapshot
+from records.proofs.entries import Logged
+from records.queries.snapshots import listed_at
+
+MOST_IDS = 500
+_LINK = re.compile(r".*/records/([^/?#]+)/?(?:[?#].*)?")
+
+
+@dataclass(frozen=True)
+class Cited:
+    """A snapshot, some records, or some records of a snapshot."""
+
+    snapshot: Snapshot | None
+    ids: tuple[str, ...]
+    not_in_snapshot: tuple[str, ...] = ()
+
+
+def cited(since: str, ids: Iterable[str]) -> Cited:
+    """From what a person typed. A slip is refused, because it would look like good news."""
+    snapshot, named = _snapshot(since.strip()) if since.strip() else None, _record_ids(ids)
+    if not snapshot and not named:
+        raise Invalid.at("/since", "Give the number of a snapshot, or the ids of records.")
+    if not snapshot or not named:
+        return Cited(snapshot, named)
+    held = set(listed_at(snapshot.log_size).filter(record_id__in=named).values_list("record_id", flat=True))
+    return Cited(snapshot, named, tuple(name for name in named if name not in held))
+
+
+def _snapshot(name: str) -> Snapshot:
+    sealed = Snapshot.objects.exclude(status=Snapshot.Status.BUILDING)
+    if number := re.fullmatch(r"(?:snapshot\s*)?([0-9]{1,9})", name, re.IGNORECASE):
+        found = sealed.filter(number=int(number[1])).first()
+    else:
+        earlier = EarlierFile.objects.filter(identifier=name).values("number")
+        found = sealed.filter(identifier=name).last() or sealed.filter(number__in=earlier).last()
+    if found is None:
+        raise Invalid.at("/since", f"This log has no sealed snapshot {shown(name)}.")
+    return found
+
+
+def _record_ids(given: Iterable[str]) -> tuple[str, ...]:
+    """Ids, or the addresses of their pages, between commas or white space."""
+    words = " ".join(given).replace(",", " ").split()
+    ids = tuple(dict.fromkeys(link[1] if (link := _LINK.fullmatch(word)) else word for word in words))
+    if len(ids) > MOST_IDS:
+        raise Invalid.at(
+            "/ids", f"That is {len(ids):,} ids; the most is {MOST_IDS}. Give a snapshot instead."
+        )
+    first = Revision.objects.filter(record_id__in=list(filter(PUBLIC_ID.fullmatch, ids)), revision=1)
+    known = set(first.values_list("record_id", flat=True))
+    if unknown := [
+        Problem("/ids", f"There is no record {shown(name)}.") for name in ids if name not in known
+    ]:
+        raise Invalid("The input is not valid.", problems=unknown[:20])
+    return ids
+
+
+def changes(of: Cited, *, after: int = -1, limit: int, newest_first: bool = False) -> list[Json]:
+    start = max(after + 1, of.snapshot.log_size if of.snapshot else 0)
+    positions: QuerySet[Any, int]
+    if of.ids:
+        revised = Revision.objects.filter(record_id__in=set(of.ids) - set(of.not_in_snapshot), revision__gt=1)
+        positions = revised.filter(since__gte=start).order_by("since").values_list("since", flat=True)
+    else:
+        held = listed_at(of.snapshot.log_size if of.snapshot else 0).filter(record_id=OuterRef("stream"))
+        later = LogEntry.objects.exclude(kind=Published.kind).filter(Exists(held), position__gte=start)
+        positions = later.order_by("position").values_list("position", flat=True)
+    chosen = list((positions.reverse() if newest_first else positions)[:limit])
+    statuses = dict(Revision.objects.filter(until__in=chosen).values_list("until", "status"))
+    found = [_described(logged, statuses.get(logged.entry.position)) for logged in store.read_at(chosen)]
+    return found[::-1] if newest_first else found
+
+
+def _old_and_new(logged: Logged, status_before: str | None) -> Json:
+    match event := logged.event:
+        case Corrected():
+            return event.changes
+        case Relabelled() if event.old != event.new:
+            return {"label": {"old": event.old, "new": event.new}}
+        case Retracted():
+            return {"status": {"old": Status.ACTIVE.value, "new": Status.RETRACTED.value}}
+        case Merged():
+            return {"status": {"old": Status.ACTIVE.value, "new": Status.MERGED.value}}
+        case Restored():
+            return {"status": {"old": status_before, "new": Status.ACTIVE.value}}
+    return {}
+
+
+def _described(logged: Logged, status_before: str | None) -> Json:
+    entry, event = logged
+    extras = ("source_url", "into", "reproduction", "disagreement", "unlinked")
+    return {
+        "record": entry.stream,
+        "revision": entry.revision,
+        "kind": entry.kind,
+        "index": entry.position,
+        "time": entry.time,
+        "body_hash": entry.body_hash,
+        "changes": _old_and_new(logged, status_before),
+        "reason": event.reason if event else ERASED_REASON,
+        "automatic": getattr(event, "automatic", False),
+        "erased": event is None,
+        "redacted_fields": event.fields if isinstance(event, Redacted) else [],
+        **{name: getattr(event, name, None) for name in extras},
+    }

@@ -1,0 +1,182 @@
+"""How many active records pass some filters: by facet, in all, and from how many sources.
+
+Today's counts are made once, and then follow the log. Those of the recent past are today's, less what has happened
+since. So the work goes with what has changed, and not with the size of the log.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from operator import itemgetter
+from typing import Any, TypeAlias
+
+import orjson
+from django.db.models import Count, Q, QuerySet
+
+from records.infra.db import sql
+from records.log import store
+from records.models import Combination, FacetValue, Revision
+from records.models.projections import held_at
+from records.projections import counts, lookups
+from records.queries.cache import following_the_log, until_records_change, while_the_log_only_grows
+from records.queries.filters import Filters, conditions, passing, unindexed
+
+Counts: TypeAlias = dict[str, Counter[Any]]
+FACETS = {
+    "hardware": ("hardware", "edition", "accelerator_count"),
+    "model": ("model",),
+    "runtime": ("runtime",),
+    "metric": ("metric",),
+    "label": ("label",),
+    "tag": ("tags",),
+}
+_COLUMNS = tuple(chain(*FACETS.values()))
+_UNFILTERED = Filters()
+
+
+def _spellings() -> Counts:
+    found: Counts = {facet: Counter() for facet in FACETS}
+    for facet, value, count in counts.values_of(*FACETS):
+        found[facet][value] = count
+    return found
+
+
+@until_records_change(2)
+def spellings() -> Counts:
+    """How many active records have each value, as spelled, by facet.
+
+    Hardware is keyed by `(name, edition, system, accelerator_count)`.
+    """
+    return _spellings()
+
+
+def _added_up(values: Iterable[Any], counts: Iterable[int]) -> Counter[Any]:
+    sums: dict[Any, int] = {}
+    for value, count in zip(values, counts, strict=True):
+        sums[value] = sums.get(value, 0) + count
+    return Counter(sums)
+
+
+def _by_facet(rows: Sequence[tuple[Any, ...]]) -> Counts:
+    """Each row is `_COLUMNS`, and then its number of records."""
+    counts = [row[-1] for row in rows]
+    found = {
+        facet: _added_up(map(itemgetter(*map(_COLUMNS.index, columns)), rows), counts)
+        for facet, columns in FACETS.items()
+    }
+    by_tag: Counter[Any] = Counter()
+    for tags, count in found["tag"].items():
+        by_tag.update(dict.fromkeys(orjson.loads(tags or "[]"), count))
+    return found | {"tag": by_tag}
+
+
+def _counted(revisions: QuerySet[Revision]) -> Counts:
+    return _by_facet(lookups.counted_by(_COLUMNS, revisions))
+
+
+def _passing_since(filters: Filters, since: int) -> QuerySet[Revision]:
+    """Active revisions that held at a log size or later, for the caller to narrow down by position."""
+    return Revision.objects.filter(
+        unindexed(Q(*conditions(replace(filters, size=since)).values(), status="active"))
+    )
+
+
+def _changes(filters: Filters, start: int, end: int) -> tuple[Counts, Counts]:
+    """The counts of what came, and of what went, between two log sizes."""
+    revisions = _passing_since(filters, start)
+    return (
+        _counted(revisions.filter(held_at(end), since__gte=start)),
+        _counted(revisions.filter(until__gte=start, until__lt=end, since__lt=start)),
+    )
+
+
+def _adjusted(counts: Counts, more: Mapping[str, Counter[Any]], fewer: Mapping[str, Counter[Any]]) -> Counts:
+    return {facet: counts[facet] + more[facet] - fewer[facet] for facet in FACETS}
+
+
+@following_the_log(lambda counts, start, end, filters: _adjusted(counts, *_changes(filters, start, end)), 128)
+def _counts_today(filters: Filters) -> Counts:
+    if filters == _UNFILTERED:
+        found = _spellings()
+        without_system = map(itemgetter(0, 1, 3), found["hardware"])
+        return found | {"hardware": _added_up(without_system, found["hardware"].values())}
+    if filters.q or filters.source:
+        return _counted(passing(filters, whole=True))
+    combinations = Combination.objects.filter(*conditions(filters).values())
+    return _by_facet(sql.rows_of(combinations.values_list(*_COLUMNS, "records")))
+
+
+def _is_recent(size: int) -> bool:
+    return 2 * size > store.size()
+
+
+@while_the_log_only_grows(32)
+def _counts_then(filters: Filters, size: int) -> Counts:
+    if not _is_recent(size):
+        return _counted(passing(replace(filters, size=size)))
+    end, today = _counts_today(filters)
+    came, went = _changes(filters, size, end)
+    return _adjusted(today, went, came)
+
+
+def _sources_gained(filters: Filters, start: int, end: int) -> int:
+    touched = Revision.objects.filter(since__gte=start, since__lt=end).values("source_key")
+    counts = (
+        _passing_since(filters, start)
+        .filter(source_key__in=touched)
+        .aggregate(
+            before=Count("source_key", distinct=True, filter=held_at(start)),
+            after=Count("source_key", distinct=True, filter=held_at(end)),
+        )
+    )
+    return int(counts["after"] - counts["before"])
+
+
+def _sources_in(revisions: QuerySet[Revision]) -> int:
+    return int(revisions.aggregate(sources=Count("source_key", distinct=True))["sources"])
+
+
+@following_the_log(lambda count, start, end, filters: count + _sources_gained(filters, start, end), 128)
+def _sources_today(filters: Filters) -> int:
+    if filters == _UNFILTERED:
+        return FacetValue.objects.filter(facet="source").count()
+    return _sources_in(passing(filters, whole=True))
+
+
+@while_the_log_only_grows(32)
+def _sources_then(filters: Filters, size: int) -> int:
+    if not _is_recent(size):
+        return _sources_in(passing(replace(filters, size=size)))
+    end, today = _sources_today(filters)
+    return int(today) - _sources_gained(filters, size, end)
+
+
+def _plain(filters: Filters, **changes: None) -> Filters:
+    """Without the size, and in one form, so that equal questions share an answer."""
+    return Filters(
+        **{name: value or None for name, value in vars(filters).items()} | changes | {"size": None}
+    )
+
+
+def _counts(filters: Filters, **without: None) -> Counts:
+    plain = _plain(filters, **without)
+    return _counts_today(plain).answer if filters.size is None else _counts_then(plain, filters.size)
+
+
+def facet_counts(filters: Filters) -> Counts:
+    """For each facet, how many records have each value, as spelled, under all the other filters.
+
+    Hardware is keyed by `(name, edition, accelerator_count)`. None is a value that was not reported.
+    """
+    lifted = {facet: {facet: None} for facet in FACETS if getattr(filters, facet)}
+    if filters.accelerator_count:
+        lifted["hardware"] = {"hardware": None, "accelerator_count": None}
+    return _counts(filters) | {facet: _counts(filters, **names)[facet] for facet, names in lifted.items()}
+
+
+def totals(filters: Filters) -> tuple[int, int]:
+    """How many observations pass the filters, and from how many sources."""
+    plain = _plain(filters)
+    sources = _sources_today(plain).answer if filters.size is None else _sources_then(plain, filters.size)
+    return _counts(filters)["metric"].total(), sources

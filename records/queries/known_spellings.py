@@ -1,0 +1,60 @@
+"""The names that records use, as their sources spelled them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import Sum
+
+from records.catalogue import store as catalogue_store
+from records.domain.names import Catalogue
+from records.models import Combination
+from records.projections import counts, lookups
+from records.queries.cache import following_the_log, until_catalogue_changes
+
+_COLUMNS = ("model", "runtime", "tags")
+
+catalogue = until_catalogue_changes()(catalogue_store.catalogue)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Each spelling that an active record has, and perhaps some more. It is only replaced when it grows."""
+
+    catalogue: Catalogue
+    hardware: frozenset[tuple[str | None, ...]]  # name, edition and system
+    model: frozenset[str | None]
+    runtime: frozenset[str | None]
+    tags: frozenset[str | None]  # whole lists, in JSON
+    # Records by column and value, when it was first read: only for planning.
+    sizes: Counter[tuple[str, str | None]]
+
+    def with_names(self, rows: Sequence[tuple[str | None, ...]]) -> "Vocabulary":
+        seen: dict[str, set[Any]] = {"hardware": {row[:3] for row in rows}} | {
+            name: {row[place] for row in rows} for place, name in enumerate(_COLUMNS, 3)
+        }
+        grown = {
+            name: getattr(self, name) | new for name, new in seen.items() if not new <= getattr(self, name)
+        }
+        return replace(self, **grown) if grown else self
+
+
+@following_the_log(lambda known, start, end: known.with_names(lookups.names_added(start, end)), 1)
+def _today() -> Vocabulary:
+    values = counts.values_of("hardware", "model", "runtime", "metric", "label")
+    by_tags = Combination.objects.values_list("tags").annotate(count=Sum("records"))
+    values += [("tags", tags, count) for tags, count in by_tags]
+    spelled: dict[str, set[Any]] = defaultdict(set)
+    sizes: Counter[tuple[str, str | None]] = Counter()
+    for column, value, count in values:
+        spelled[column].add(value[:3] if column == "hardware" else value)
+        sizes[column, value[0] if column == "hardware" else value] += count
+    hardware, models, runtimes, tags = (frozenset(spelled[name]) for name in ("hardware", *_COLUMNS))
+    return Vocabulary(catalogue(), hardware, models, runtimes, tags, sizes)
+
+
+def vocabulary(size: int | None) -> Vocabulary:
+    """It covers a log size, and every later one."""
+    today: Vocabulary = _today().answer
+    return today if size is None else today.with_names(lookups.names_replaced(size))

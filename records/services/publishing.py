@@ -1,0 +1,96 @@
+"""Publishing records under ids that are already chosen, without ever contradicting what is published."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from records import queries
+from records.domain.errors import NotAllowed
+from records.domain.events import Published
+from records.domain.fields import FIELDS, Json, value_at
+from records.domain.records import ERASED, Record
+from records.infra.db import sql
+from records.log.store import Cause, Writer
+from records.models import Revision
+from records.projections import lookups
+
+
+def _reused(what: str, name: str, offered: Json, published: Json, owner: str | None = None) -> NotAllowed:
+    paths = (path for path, field in FIELDS.items() if owner in (None, field.owner))
+    differing = [path for path in paths if value_at(offered, path) != value_at(published, path)]
+    return NotAllowed(
+        f"The {what} {name!r} is already in use, with other content in {', '.join(differing)}. "
+        "Propose a correction, or use a new id.",
+        code="id_reused",
+    )
+
+
+class _Published:
+    """What the log already holds under the ids and source keys of a batch."""
+
+    def __init__(self, batch: Sequence[Json]) -> None:
+        self.forms: dict[tuple[str, ...], list[Json]] = defaultdict(list)  # each content, oldest first
+        taken = lookups.in_use("record_id", (content["id"] for content in batch))
+        named = Revision.objects.filter(record_id__in=taken)
+        known = list(named.values_list("record_id", "status"))
+        self.redacted = {record_id for record_id, status in known if status == ERASED}
+        for record in queries.records_in(named.order_by("since")) if known else ():
+            self.forms["record", record.id].append(record.content)
+        new = [content for content in batch if ("record", content["id"]) not in self.forms]
+        for record in self._sharing(new):
+            self.note_shared(record.content)
+
+    def _sharing(self, batch: Sequence[Json]) -> Iterable[Record]:
+        """One record's revisions stand for each source and profile: a change reaches all that share it."""
+        profiles = {(content["source"]["key"], content["profile"]["id"]) for content in batch}
+        keys = lookups.in_use("source_key", {key for key, _ in profiles})
+        rows = Revision.objects.at().filter(source_key__in=keys)
+        chosen: dict[object, str] = {}
+        for key, profile_id, record_id in rows.order_by("since").values_list(
+            "source_key", "profile_id", "record_id"
+        ):
+            chosen.setdefault((key, profile_id) if (key, profile_id) in profiles else key, record_id)
+        if not chosen:
+            return []
+        return queries.records_in(Revision.objects.filter(record_id__in=chosen.values()).order_by("since"))
+
+    def note_shared(self, content: Json) -> None:
+        key = content["source"]["key"]
+        self.forms["source", key].append(content)
+        self.forms["profile", key, content["profile"]["id"]].append(content)
+
+    def admit(self, content: Json) -> Json | None:
+        """The content to publish, or None if it is published already, in any of its revisions."""
+        if forms := self.forms.get(("record", content["id"])):
+            if content in forms or content["id"] in self.redacted:
+                return None
+            raise _reused("id", content["id"], content, forms[-1])
+        offered, key, profile_id = content, content["source"]["key"], content["profile"]["id"]
+        for owner, name in (("source", (key,)), ("profile", (key, profile_id))):
+            forms = self.forms[owner, *name]
+            if not forms:
+                forms.append(content)
+            elif content[owner] != forms[-1][owner]:
+                if all(form[owner] != content[owner] for form in forms):
+                    raise _reused(owner, name[-1], content, forms[-1], owner)
+                # The file is older than a correction: the new row joins the corrected source or profile.
+                content = {**content, owner: forms[-1][owner]}
+        self.forms["record", content["id"]] += offered, content
+        return content
+
+
+def unpublished(contents: Iterable[Json]) -> Iterator[list[Json]]:
+    """What is not yet published, a batch at a time. Refuses an id or key that stands for other content."""
+    for batch in sql.batches(contents, sql.RUN):
+        if new := list(filter(None, map(_Published(batch).admit, batch))):
+            yield new
+
+
+def publish(
+    log: Writer, contents: Iterable[Json], event: Callable[[Json], Published], cause: Callable[[], Cause]
+) -> int:
+    """Publish what is new, and say how many that was. `cause` is only asked for if anything is."""
+    added = 0
+    for batch in unpublished(contents):
+        log.append_streams([(content["id"], 1, event(content)) for content in batch], cause())
+        added += len(batch)
+    return added

@@ -1,0 +1,1 @@
+"""The snapshot ZIP: writing, reading, comparing and verifying it, without Django."""

@@ -1,0 +1,91 @@
+"""Reading `observations.json` out of an archive, a record at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import orjson
+
+from records.domain.errors import Corrupt, Refusal
+from records.domain.fields import Json
+from records.domain.ids import PUBLIC_ID
+from records.domain.values import shown
+from records.proofs import canonical
+from records.snapshots.format.archive import Archive
+from records.snapshots.format.contract import CONTRACT_VERSION, JSON_FILE, Identifier
+
+
+@contextmanager
+def well_formed(what: str) -> Iterator[None]:
+    """Whoever holds a key can sign anything, so even signed data may have any shape."""
+    try:
+        yield
+    except Refusal:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+        raise Corrupt(f"{what} is not well formed.") from None
+
+
+def _parsed(data: bytes) -> Any:
+    value = orjson.loads(data)
+    # Anything but the one canonical spelling, a repeated key above all, could be read in two ways.
+    if canonical.dumps(value) != data:
+        raise ValueError
+    return value
+
+
+def _between(line: bytes, start: bytes, end: bytes) -> Any:
+    if not line.startswith(start) or not line.endswith(end):
+        raise Corrupt(f"{JSON_FILE} is not laid out as data contract {CONTRACT_VERSION} describes.")
+    return _parsed(line[len(start) : -len(end)])
+
+
+class Contents:
+    """`withdrawn` is known once `records` has been read to its end, which also checks the identifier."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._lines = archive.lines(JSON_FILE)
+        self.withdrawn: list[Json] = []
+        with well_formed(f"The start of {JSON_FILE}"):
+            self.header: Json = _between(next(self._lines, b""), b'{"snapshot":', b",\n")
+            self.metrics: Json = _between(next(self._lines, b""), b'"metrics":', b",\n")
+            version = self.header["contract_version"]
+            if _release(version) > _release(CONTRACT_VERSION):
+                raise Corrupt(
+                    f"This has data contract {shown(version)}. Upgrade HighVRAM.", code="newer_data"
+                )
+            counts = (self.header["log_size"], self.header["observations"], self.header["number"] or 0)
+            if next(self._lines, b"") != b'"observations":[\n' or any(type(n) is not int for n in counts):
+                raise ValueError
+
+    def records(self) -> Iterator[tuple[Json, bytes]]:
+        """Each with its canonical JSON, in order of id."""
+        identifier, last, count, comma = Identifier(), "", 0, False
+        with well_formed(JSON_FILE):
+            while (line := next(self._lines, b"")) != b"],\n":
+                if count and not comma:
+                    raise ValueError
+                comma = line.endswith(b",\n")
+                data = line[: -2 if comma else -1]
+                record = _parsed(data)
+                if not PUBLIC_ID.fullmatch(record["id"]) or record["id"] <= last:
+                    raise Corrupt(f"In {JSON_FILE}, the id {shown(record['id'])} is repeated or misplaced.")
+                identifier.add([data])
+                last, count = record["id"], count + 1
+                yield record, data
+            self.withdrawn = _between(next(self._lines, b""), b'"withdrawn":', b"}\n")
+            if comma or next(self._lines, None) or not all(map(_is_withdrawal, self.withdrawn)):
+                raise ValueError
+            found, claimed = identifier.finish(self.withdrawn), self.header["identifier"]
+        if found != claimed:
+            raise Corrupt(f"The identifier is given as {shown(claimed)}, but the records make {found}.")
+        if count != self.header["observations"]:
+            raise Corrupt(f"{JSON_FILE} claims {self.header['observations']} observations, and has {count}.")
+
+
+def _release(version: str) -> list[int]:
+    return list(map(int, version.split(".")[:2]))
+
+
+def _is_withdrawal(row: Json) -> bool:
+    return row.keys() >= {"id", "status", "reason"} and bool(PUBLIC_ID.fullmatch(row["id"]))

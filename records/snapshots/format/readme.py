@@ -1,0 +1,141 @@
+"""A snapshot's README. The whole file is one signed note, which ends with what it vouches for."""
+
+from dataclasses import dataclass
+
+from records.domain.fields import Json
+from records.domain.values import counted
+from records.snapshots.format.contract import COLUMNS
+
+DATASET = "HighVRAM cited measurements of local AI hardware"
+_SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_FULL_FILES = """\
+| `events.jsonl` | The log up to this size, as `{entry, salt, body}` lines. The observations follow from it |
+| `checkpoint` | The log's signed checkpoint at this size |
+| `datapackage.json` | A Frictionless Data Package descriptor of these files |
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Since:
+    """How the records differ from those of an earlier snapshot."""
+
+    number: int
+    before: int
+    added: int
+    added_sources: int
+    changed: int
+    withdrawn: int
+
+    def __str__(self) -> str:
+        kept = self.before - self.withdrawn
+        parts = [f"keeps {kept:,} of {self.before:,}" if self.withdrawn else f"keeps all {kept:,}"]
+        if self.changed:
+            parts[0] += f" ({self.changed:,} with a later revision)"
+        if self.withdrawn:
+            parts.append(f"withdraws {self.withdrawn:,}")
+        if self.added:
+            count, noun = counted(self.added_sources, "source").split()
+            spelled = _SMALL_NUMBERS[self.added_sources] if self.added_sources < 10 else count
+            parts.append(f"adds {self.added:,} from {spelled} {noun}")
+        return ", ".join(parts)
+
+
+def title(header: Json) -> str:
+    return f"Snapshot {header['number']}" if header["number"] else f"Export at log size {header['log_size']}"
+
+
+def citation(header: Json) -> str:
+    day = f" {header['as_of'][:10]}." if header["as_of"] else ""
+    return (
+        f"{DATASET}, {title(header)}.{day} "
+        f"{header['identifier']}, data contract {header['contract_version']}. {header['origin']}."
+    )
+
+
+def text(header: Json, since: Since | None, *, full: bool = False) -> str:
+    """All but the manifest and the signature."""
+    if not header["log_size"]:
+        scope = "This is from before the first event in the log, so it holds no observations."
+    else:
+        scope = (
+            f"{counted(header['observations'], 'observation')} from {counted(header['sources'], 'source')}, "
+            f"as they stood at log size {header['log_size']} ({header['as_of']})."
+        )
+    note = f"\n{header['note']}\n" if header["note"] else ""
+    change = f"Against Snapshot {since.number}, this {since}." if since else "There is no earlier snapshot."
+    columns = "\n".join(f"| `{column.name}` | {column.type} | {column.description} |" for column in COLUMNS)
+    return f"""\
+# HighVRAM: {title(header)}
+
+{scope}
+Identifier `{header["identifier"]}`, data contract {header["contract_version"]}.
+{note}
+## What changed
+
+{change}
+
+## Limits
+
+- These are other people's measurements, cited with their sources. We did not run them, and they rank nothing.
+- Unknown stays unknown: null in JSON, NULL in SQLite, an empty cell in CSV. It is never zero, and two unknowns
+  are not equal. A missing result says nothing about the hardware.
+- A figure is text, as its source printed it. A dispersion is a standard deviation only if `dispersion_kind` says so.
+- Metrics do not mix. Compare only within one metric, unit, scope and timing definition, and mind `qualifier`.
+- A label says what was checked. `unreviewed`: only accepted. `source-checked`: a moderator compared it with its
+  source. `reproduced`: another author's checked run agrees. Labels are as they were at this log size.
+
+## Files
+
+| File | Holds |
+|---|---|
+| `observations.json` | `snapshot`, `metrics` (definitions), `observations` (by id) and `withdrawn` (ids and reasons) |
+| `observations.csv` | One row per observation, in UTF-8 |
+| `observations.sqlite` | The same rows in `observations`; also `metrics`, `sources` and `withdrawn` |
+{_FULL_FILES if full else ""}
+With Python alone:
+
+```python
+import sqlite3
+
+database = sqlite3.connect("observations.sqlite")
+rows = database.execute("SELECT id, value, unit, label FROM observations WHERE metric = 'generation'").fetchall()
+```
+
+With pandas, keeping figures as printed, whole numbers whole and unknowns missing:
+
+```python
+import sqlite3
+import pandas
+
+database = sqlite3.connect("observations.sqlite")
+table = pandas.read_sql("SELECT * FROM observations", database, dtype_backend="numpy_nullable")
+
+as_text = pandas.read_csv("observations.csv", dtype="string", keep_default_na=False, na_values=[""])
+as_text = as_text.apply(lambda column: column.str.removeprefix("'"))
+```
+
+In the CSV, text that starts with `=`, `+`, `-`, `@`, a tab, a line end or an apostrophe has one apostrophe put in
+front, so that no spreadsheet runs it. Strip that one when you read. Booleans are `true` and `false` in the CSV, and
+1 and 0 in SQLite. Columns of type json hold a list or a map as JSON text.
+
+## Columns
+
+| Column | Type | Meaning |
+|---|---|---|
+{columns}
+
+## Citation
+
+{citation(header)}
+
+Licence: {header["licence"]}. Please also cite the source of each figure that you use.
+
+## Signature
+
+This whole file is a signed note (c2sp.org/signed-note). Below are the log's checkpoint (origin, size and Merkle
+root), the hash and length of each other file, and any entries whose bodies a redaction has erased. Get the key from
+the site itself (its Snapshots page, or `/api/v1/log/key`), not from whoever gave you this ZIP:
+
+    highvram verify FILE.zip --key KEY
+
+"""

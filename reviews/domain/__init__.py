@@ -1,0 +1,1 @@
+"""The workflow of an item, and who may decide what, without Django."""

@@ -1,0 +1,160 @@
+"""Reading items. Nothing here returns a private note unless it is asked for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Case, F, Q, QuerySet, When
+
+from records.domain.errors import NotFound
+from records.infra.actors import User
+from reviews.domain.workflow import State
+from reviews.models import Decision, Item, ItemVersion, Message, Outcome, Text
+
+# The queue's order: changes to published figures, then new ones.
+HALVES = ((Item.Kind.CORRECTION, Item.Kind.RETRACTION), (Item.Kind.SUBMISSION,))
+
+
+def owned_by(user: User) -> QuerySet[Item]:
+    return Item.objects.filter(Q(submitter=user) | Q(filed_by=user))
+
+
+def visible_to(user: User) -> QuerySet[Item]:
+    return Item.objects.all() if user.has_perm("reviews.decide") else owned_by(user)
+
+
+def item_for(user: User, item_id: int, *, lock: bool = False) -> Item:
+    """Another person's item does not exist, as far as a contributor can tell."""
+    found = visible_to(user).filter(pk=item_id)
+    item = (found.select_for_update() if lock else found).first()
+    if item is None:
+        raise NotFound(f"There is no item {item_id}.")
+    return item
+
+
+def queue() -> QuerySet[Item]:
+    """What waits for a moderator: changes to published figures first, then the oldest."""
+    is_new = Case(When(kind__in=HALVES[1], then=1), default=0)
+    return Item.objects.filter(status=State.PENDING).order_by(is_new, "pk")
+
+
+def places(items: Sequence[Item]) -> tuple[dict[int, int], int]:
+    """The place of each waiting one of these, by id and counted from 1, and how many wait in all."""
+    found: dict[int, int] = {}
+    ahead = 0
+    for kinds in HALVES if any(item.status == State.PENDING for item in items) else ():
+        half = Item.objects.filter(status=State.PENDING, kind__in=kinds)
+        if own := [item.pk for item in items if item.status == State.PENDING and item.kind in kinds]:
+            between = half.filter(pk__range=(min(own), max(own))).order_by("pk").values_list("pk", flat=True)
+            first = ahead + half.filter(pk__lt=min(own)).count() + 1
+            found |= {item_id: place for place, item_id in enumerate(between, first)}
+        ahead += half.count()
+    return found, ahead
+
+
+def outcomes(items: Sequence[Item]) -> dict[int, list[Outcome]]:
+    """By item id, the outcomes of the decisions that have not been reversed, oldest first."""
+    found: dict[int, list[Outcome]] = {item.pk: [] for item in items}
+    standing = Outcome.objects.filter(decision__item__in=items, decision__reversal=None)
+    for outcome in standing.select_related("reason").annotate(item_id=F("decision__item")).order_by("pk"):
+        found[outcome.item_id].append(outcome)
+    return found
+
+
+def _outcomes(item: Item) -> list[Outcome]:
+    return outcomes([item])[item.pk]
+
+
+def by_row(standing: Iterable[Outcome]) -> dict[str, Outcome]:
+    return {outcome.row: outcome for outcome in standing if outcome.row is not None}
+
+
+def records_of(standing: Iterable[Outcome]) -> list[str]:
+    return list(dict.fromkeys(outcome.record_id for outcome in standing if outcome.record_id))
+
+
+def row_outcomes(item: Item) -> dict[str, Outcome]:
+    """The outcome that stands for each row that has one."""
+    return by_row(_outcomes(item))
+
+
+def published_rows(item: Item) -> dict[str, str]:
+    """Record ids, by row."""
+    return {row: outcome.record_id for row, outcome in row_outcomes(item).items() if outcome.record_id}
+
+
+def refused_rows(item: Item) -> list[str]:
+    return [row for row, outcome in row_outcomes(item).items() if not outcome.accepted]
+
+
+def undecided_rows(item: Item) -> list[str]:
+    """The rows that the next decision is about: all that are unpublished, or those under appeal."""
+    settled = set(published_rows(item))
+    if item.appealed_rows:
+        settled |= set(refused_rows(item)) - set(item.appealed_rows)
+    return [name for name in item.rows.order_by("pk").values_list("name", flat=True) if name not in settled]
+
+
+def record_ids(item: Item) -> list[str]:
+    """The records that an item has published or changed."""
+    return records_of(_outcomes(item))
+
+
+def appealable_rows(item: Item) -> list[str]:
+    """Each refusal can be appealed once. An appeal that named no rows was about them all."""
+    if item.appealed_against_id is not None and not item.appealed_rows:
+        return []
+    standing = _outcomes(item)
+    decided = Counter(outcome.row for outcome in standing)
+    return [row for row, outcome in by_row(standing).items() if not outcome.accepted and decided[row] == 1]
+
+
+def can_appeal(item: Item) -> bool:
+    if item.status not in (State.ACCEPTED, State.REJECTED):
+        return False
+    if item.kind == Item.Kind.SUBMISSION:
+        return bool(appealable_rows(item))
+    return item.status == State.REJECTED and item.appealed_against_id is None
+
+
+@dataclass(frozen=True)
+class Step:
+    """`kind` is filed, amended, a message's kind or a decision's action."""
+
+    at: datetime
+    kind: str
+    version: int | None
+    by: User | None
+    text: str | None = None
+    private_note: str | None = None
+
+
+def _words(text: Text | None) -> str | None:
+    return text.content if text else None
+
+
+def timelines(items: Sequence[Item], *, private_notes: Collection[int] = ()) -> dict[int, list[Step]]:
+    """By item id. `private_notes` holds the ids of the items whose notes the reader may see."""
+    found: dict[int | None, list[Step]] = defaultdict(list)
+    for version in ItemVersion.objects.filter(item__in=items).select_related("author"):
+        kind = "amended" if version.number > 1 else "filed"
+        found[version.item_id].append(Step(version.created_at, kind, version.number, version.author))
+    for said in Message.objects.filter(item__in=items).select_related("author", "text").order_by("pk"):
+        step = Step(said.created_at, said.kind, said.item_version, said.author, _words(said.text))
+        found[said.item_id].append(step)
+    decisions = Decision.objects.filter(item__in=items).select_related("actor", "reason", "private_note")
+    for made in decisions.order_by("pk"):
+        note = _words(made.private_note) if made.item_id in private_notes else None
+        step = Step(made.created_at, made.action, made.item_version, made.actor, _words(made.reason), note)
+        found[made.item_id].append(step)
+    return {item.pk: sorted(found[item.pk], key=lambda step: step.at) for item in items}
+
+
+def timeline(item: Item, *, private_notes: bool = False) -> list[Step]:
+    return timelines([item], private_notes=[item.pk] if private_notes else [])[item.pk]
+
+
+def sees_private_notes(user: User, item: Item) -> bool:
+    """A moderator reads their own item as its contributor does."""
+    return user.has_perm("reviews.decide") and str(user.pk) not in item.owner_ids

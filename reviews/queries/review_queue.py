@@ -1,0 +1,131 @@
+"""The moderators' queue: changes to published figures first, then the oldest.
+
+Each half of that order is read along an index from a known place, so a page costs the same in any queue.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from statistics import median
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from records import queries as records
+from records.domain.records import Label
+from records.infra.actors import User, require
+from reviews.domain.workflow import OPEN, Move, State
+from reviews.models import Decision, Item, ItemVersion
+from reviews.queries import HALVES
+from reviews.queries.self_review import DECIDE, barred_items
+
+ANY_STATE = "any"
+CLAIMS = {"mine": "Claimed by me", "free": "Not claimed", "others": "Claimed by others"}
+ANY_FINDING, NO_FINDING = "any", "none"
+_HALVES = [Q(kind__in=kinds) for kinds in HALVES]
+_RECENT_DECISIONS = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    status: str = State.PENDING
+    kind: str = ""
+    claim: str = ""
+    finding: str = ""
+    appeals: bool = False
+    own: bool = False  # what this moderator may not decide, instead of what they may
+    q: str = ""
+
+
+def _word(word: str) -> Q:
+    said = ItemVersion.objects.filter(item=OuterRef("pk"), text__content__icontains=word)
+    return Q(title__icontains=word) | Q(submitter__username__iexact=word) | Q(Exists(said))
+
+
+def _conditions(actor: User, filters: Filters) -> Iterator[Q]:
+    if filters.status != ANY_STATE:
+        yield Q(status=filters.status)
+    if filters.kind:
+        yield Q(kind=filters.kind)
+    if filters.claim:
+        held, mine = Q(claim_expires__gt=timezone.now()), Q(claimant=actor)
+        yield {"mine": held & mine, "others": held & ~mine, "free": ~held}[filters.claim]
+    if filters.finding:
+        code = "" if filters.finding in (ANY_FINDING, NO_FINDING) else f'{filters.finding}"'
+        found = Q(findings_text__contains=f'"code": "{code}')
+        yield ~found if filters.finding == NO_FINDING else found
+    if filters.appeals:
+        yield Q(appealed_against__isnull=False)
+    for word in filters.q.split()[:8]:
+        number = word.removeprefix("#")
+        yield Q(pk=int(number)) if word[0] == "#" and number.isdecimal() and len(number) < 19 else _word(word)
+
+
+class Queue:
+    """What one moderator sees under some filters."""
+
+    def __init__(self, actor: User, filters: Filters | None = None) -> None:
+        require(actor, DECIDE)
+        self.actor, self.filters = actor, filters or Filters()
+        listed = Item.objects.alias(findings_text=Cast("findings", TextField()))
+        self._all = listed.filter(*_conditions(actor, self.filters))
+        self._barred = barred_items(actor)
+        self.items = self._all.filter(self._barred) if self.filters.own else self._all.exclude(self._barred)
+
+    def count(self) -> int:
+        # Two counts along indexes are quicker than one that has to read every row.
+        barred = self._all.filter(self._barred).count()
+        return barred if self.filters.own else self._all.count() - barred
+
+    def page(self, *, after: Item | None = None, limit: int = 50) -> list[Item]:
+        return _following(self.items.select_related("submitter", "claimant"), after, limit)
+
+    def next_free(self, after: Item | None = None, *, backwards: bool = False) -> Item | None:
+        """The next item that no colleague has claimed."""
+        taken = Q(claim_expires__gt=timezone.now()) & ~Q(claimant=self.actor)
+        free = self.items if self.filters.claim else self.items.exclude(taken)
+        return next(iter(_following(free, after, 1, backwards=backwards)), None)
+
+
+def _following(
+    items: QuerySet[Item], after: Item | None, limit: int, *, backwards: bool = False
+) -> list[Item]:
+    halves = [items.filter(half).order_by("-pk" if backwards else "pk") for half in _HALVES]
+    if after is not None:
+        own = int(after.kind == Item.Kind.SUBMISSION)
+        halves[own] = halves[own].filter(Q(pk__lt=after.pk) if backwards else Q(pk__gt=after.pk))
+        halves = halves[own::-1] if backwards else halves[own:]
+    found: list[Item] = []
+    for half in halves:
+        found += half[: limit - len(found)]
+    return found
+
+
+@dataclass(frozen=True)
+class Health:
+    """How the whole queue is doing, whoever asks."""
+
+    pending: int
+    with_contributors: int
+    oldest_wait: timedelta | None
+    median_time_to_decision: timedelta | None
+    awaiting_source_check: int
+
+
+def health() -> Health:
+    pending, asked = (Item.objects.filter(status=state) for state in OPEN)
+    firsts = [
+        pending.filter(half).order_by("pk").values_list("created_at", flat=True).first() for half in _HALVES
+    ]
+    oldest = min(filter(None, firsts), default=None)
+    closing = Decision.objects.filter(action__in=(Move.ACCEPT, Move.REJECT), reversal=None).order_by("-pk")
+    spans = closing.values_list("created_at", "item__created_at")[:_RECENT_DECISIONS]
+    seconds = [(decided - filed).total_seconds() for decided, filed in spans if filed]
+    return Health(
+        pending.count(),
+        asked.count(),
+        timezone.now() - oldest if oldest else None,
+        timedelta(seconds=median(seconds)) if seconds else None,
+        records.spellings()["label"][Label.UNREVIEWED.value],
+    )

@@ -1,0 +1,106 @@
+"""Taking a person out of their items, when their account is erased. What was decided stays."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import orjson
+from django.db.models import Q, QuerySet
+
+from records.domain.fields import FIELDS
+from records.infra.actors import User
+from records.infra.db import sql
+from reviews import queries
+from reviews.domain.workflow import OPEN
+from reviews.models import Decision, Item, ItemVersion, Mail, Message, Outcome, Text
+from reviews.services import conversation, items, outbox
+
+ERASED = "(erased)"
+Replace = Callable[[str], str]
+# Ids, figures, dates and our own vocabulary. A user named "generation" must not break their own documents.
+_STRUCTURE = {"id", "key", "configuration_id", "format", "add_to", "record", "records", "rows", "code"}
+_STRUCTURE |= {"category"} | {
+    name
+    for path, field in FIELDS.items()
+    if field.kind.name in ("choice", "figure", "date", "quantity")
+    for name in (path, field.keys[-1])
+}
+
+
+def replacing(words: Iterable[str]) -> Replace:
+    """Replaces any of these, in any case, where it is not part of a longer word."""
+    longest_first = sorted(filter(None, words), key=len, reverse=True)
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)", re.IGNORECASE)
+    return lambda text: pattern.sub(ERASED, text) if longest_first else text
+
+
+def cleaned(value: Any, replace: Replace) -> Any:
+    """JSON, with the replacement made in whatever a person wrote."""
+    if isinstance(value, dict):
+        return {key: part if key in _STRUCTURE else cleaned(part, replace) for key, part in value.items()}
+    if isinstance(value, list):
+        return [cleaned(part, replace) for part in value]
+    return replace(value) if isinstance(value, str) else value
+
+
+def cleaned_json(text: str, replace: Replace) -> str:
+    return orjson.dumps(cleaned(orjson.loads(text), replace)).decode()
+
+
+def forget(user: User, names: list[str], addresses: list[str]) -> None:
+    """A name may be an everyday word, so it goes only from this person's own items and words.
+
+    An address means one person, and goes from everybody's.
+    """
+    _let_go(user)
+    own = queries.owned_by(user)
+    Text.objects.filter(pk__in=Message.objects.filter(author=user, item__in=own).values("text")).update(
+        content=ERASED
+    )
+    everything = replacing([*names, *addresses])
+    _clean_items(own, everything)
+    _clean_texts(_said(own, user), everything)
+    for address in addresses:
+        holding, replace = Text.objects.filter(content__icontains=address), replacing([address])
+        _clean_items(Item.objects.filter(versions__text__in=holding).distinct(), replace)
+        _clean_texts(holding.exclude(pk__in=ItemVersion.objects.values("text")), replace)
+        for mail in Mail.objects.filter(body__icontains=address):
+            Mail.objects.filter(pk=mail.pk).update(body=replace(mail.body))
+    outbox.forget(user)
+
+
+def _let_go(user: User) -> None:
+    for item in Item.objects.select_for_update().filter(submitter=user, status__in=OPEN):
+        conversation.withdraw(actor=user, item_id=item.pk, seen=item.version)
+    for item in Item.objects.select_for_update().filter(claimant=user):
+        item.claimant = item.claim_expires = None
+        items.save(item, user, "Released")
+
+
+def _said(own: QuerySet[Item], user: User) -> QuerySet[Text]:
+    """What anybody said on their items, and what they said on anybody's."""
+    decisions = Decision.objects.filter(Q(item__in=own) | Q(actor=user))
+    return Text.objects.filter(
+        Q(pk__in=Message.objects.filter(Q(item__in=own) | Q(author=user)).values("text"))
+        | Q(pk__in=decisions.values("reason"))
+        | Q(pk__in=decisions.values("private_note"))
+        | Q(pk__in=Outcome.objects.filter(decision__in=decisions).values("reason"))
+    )
+
+
+def _clean_texts(texts: QuerySet[Text], replace: Replace) -> None:
+    for batch in sql.batches(list(texts.values_list("pk", flat=True))):
+        for text in Text.objects.filter(pk__in=batch).iterator(chunk_size=10):
+            if (content := replace(text.content)) != text.content:
+                Text.objects.filter(pk=text.pk).update(content=content)
+
+
+def _clean_items(found: QuerySet[Item], replace: Replace) -> None:
+    chosen = list(found)
+    for item in chosen:
+        title = item.title if item.record_id else replace(item.title)  # a request's title is a record id
+        if (title, findings := cleaned(item.findings, replace)) != (item.title, item.findings):
+            Item.objects.filter(pk=item.pk).update(title=title, findings=findings)
+    for batch in sql.batches(chosen):
+        versions = Text.objects.filter(pk__in=ItemVersion.objects.filter(item__in=batch).values("text"))
+        _clean_texts(versions, lambda text: cleaned_json(text, replace))

@@ -1,0 +1,131 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from records.domain.errors import Stale
+from records.infra import jobs
+from records.models import Job
+from reviews.models import Mail
+from reviews.services import conversation, reversing
+from tests.support.builders import a_source, a_user, decide
+from tests.support.contributions import a_post, browsing_as, submit
+from tests.support.smtp import Smtp
+
+
+@pytest.fixture
+def smtp(settings, db):
+    with Smtp() as server:
+        yield server.use(settings)
+
+
+def subjects(smtp):
+    jobs.run_due()
+    return [mail.message["Subject"] for mail in smtp.received]
+
+
+def run_retries():
+    with time_machine.travel(timezone.now() + timedelta(minutes=5)):
+        jobs.run_due()
+
+
+def test_each_decision_question_and_reversal_is_one_mail(smtp, contributor, moderator):
+    filed = submit(contributor, a_post(12))
+    item = decide(moderator, filed, "request_changes", reason="Which driver?")
+    with pytest.raises(Stale):
+        decide(moderator, filed, "request_changes", reason="Which driver?")
+    conversation.send_message(actor=contributor, item_id=item.pk, seen=2, text="570.", answer=True)
+    item = conversation.send_message(actor=moderator, item_id=item.pk, seen=3, text="Thank you.")
+    item = decide(moderator, item, refuse={"r2": "Not in the post.", "r7": "A rerun of r6."})
+    reversing.reverse_item(actor=moderator, item_id=item.pk, seen=4, reason="Wrong click.")
+
+    assert subjects(smtp) == [
+        f"A moderator has a question about your submission {item.pk}",
+        f"A moderator wrote about your submission {item.pk}",
+        f"Your submission {item.pk} was accepted in part",
+        f"The decision on your submission {item.pk} was reversed",
+    ]
+    assert set(smtp.recipients) == {contributor.email}
+    for words in ("10 accepted, 2 refused", "r7: A rerun of r6.", f"/mine/{item.pk}/"):
+        assert words in smtp.received[2].part()
+
+
+def test_a_private_note_is_in_no_mail_page_answer_or_download_for_the_owner(smtp, api, moderator):
+    owner = a_user("moderator")  # who may read everybody else's
+    item = decide(moderator, submit(owner), "reject", reason="No source.", private_note="Looks invented")
+    jobs.run_due()
+    pages = ("/mine/", f"/mine/{item.pk}/", "/accounts/data/download/")
+    answers = ("submissions/", f"submissions/{item.pk}/")
+
+    told = [smtp.received[0].part(), *(api(owner).get(path).text for path in answers)]
+    told += (browsing_as(owner).get(path).text for path in pages)
+
+    assert all(str(item.pk) in text for text in told)
+    assert not any("Looks invented" in text or moderator.username in text for text in told)
+    assert all("Looks invented" in api(moderator).get(path).text for path in answers)
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize(("kept", "word"), [("questions", "question"), ("decisions", "accepted")])
+def test_preferences_choose_the_mail(smtp, contributor, moderator, kept, word):
+    browsing_as(contributor).post("/accounts/", {kept: "on"})
+
+    decide(moderator, decide(moderator, submit(contributor), "request_changes"))
+
+    [subject] = subjects(smtp)
+    assert word in subject
+
+
+def test_typed_text_stays_in_the_body(smtp, contributor, moderator):
+    decide(moderator, submit(contributor, a_source(title="Ünï\r\nBcc: x@example.org\r\n.\r\n" + "x" * 900)))
+
+    jobs.run_due()
+
+    [mail] = smtp.received
+    assert (mail.recipient, mail.message["Bcc"]) == (contributor.email, None)
+    assert "Ünï" in mail.part()
+
+
+def test_mail_waits_out_a_server_that_is_down_and_then_goes_once(smtp, contributor, moderator):
+    smtp.stop()
+    decide(moderator, submit(contributor))
+    jobs.run_due()
+    assert Mail.objects.get().sent_at is None
+
+    smtp.start()
+    run_retries()
+    jobs.enqueue("reviews.send_mail", mail_id=str(Mail.objects.get().pk))
+
+    assert len(subjects(smtp)) == 1
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize(("code", "delivered"), [(451, 1), (550, 0)])
+def test_a_refused_recipient_is_tried_again_only_if_that_may_help(
+    smtp, contributor, moderator, code, delivered
+):
+    smtp.on_recipient = lambda address: f"{code} Not {address}"
+    decide(moderator, submit(contributor))
+    jobs.run_due()
+    assert contributor.email not in str(list(Job.objects.values()))
+
+    smtp.on_recipient = lambda address: None
+    run_retries()
+
+    assert len(smtp.received) == delivered
+
+
+def test_signing_up_while_mail_is_down_says_so_and_loses_nothing(smtp, client):
+    smtp.stop()
+    fields = {"username": "early", "email": "early@example.org"} | dict.fromkeys(
+        ("password1", "password2"), "x7" * 8
+    )
+
+    page = client.post("/accounts/signup/", fields, follow=True)
+    smtp.start()
+    with time_machine.travel(timezone.now() + timedelta(minutes=5)):
+        client.post("/accounts/login/", {"login": "early", "password": "x7" * 8})
+
+    assert "cannot send mail just now" in page.text
+    assert "/accounts/confirm-email/" in smtp.to("early@example.org")[0].part()
