@@ -7,7 +7,7 @@ from django.db.models import Exists, Max, OuterRef, Q, Subquery
 from digest.content import changes
 from digest.content.schema import Content
 from digest.models import Issue, Mention
-from records.infra.db import sql
+from records.infra import batching
 from records.log import store
 from records.models import Revision
 
@@ -18,7 +18,7 @@ def issues_showing(record_ids: Iterable[str]) -> list[Issue]:
     A crowded issue counts some records without printing them. It has reported those too.
     """
     found: set[Issue] = set()
-    for batch in sql.batches(list(record_ids)):
+    for batch in batching.batches(list(record_ids)):
         printed = Mention.objects.filter(issue=OuterRef("pk"), record_id__in=batch)
         counted = Revision.objects.active().filter(
             Q(until=None) | Q(until__gte=OuterRef("end")),

@@ -13,7 +13,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from highvram.accounts import roles
 from records import services
-from records.catalogue import store as catalogue
+from records.catalogue import seeding as catalogue
 from records.domain.errors import NotAllowed
 from records.infra.files import write_secret
 from records.log import signing

@@ -9,7 +9,7 @@ from digest.queries import issues_showing
 from highvram.accounts.models import User
 from records.domain.events import Relabelled
 from records.domain.fields import Json
-from records.infra.db import sql
+from records.infra import batching
 from records.log import store
 from records.models import LogEntry, Revision, Snapshot
 from records.proofs.entries import Logged
@@ -94,7 +94,7 @@ class Receipt:
     def later_changes(self) -> list[Logged]:
         """Corrections, retractions and the like that have reached its records since, oldest first."""
         positions: list[int] = []
-        for batch in sql.batches(self.record_ids):
+        for batch in batching.batches(self.record_ids):
             later = Revision.objects.filter(record_id__in=batch, revision__gt=1, since__gte=self._accepted_at)
             changes = LogEntry.objects.filter(position__in=later.values("since")).exclude(
                 kind=Relabelled.kind

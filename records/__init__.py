@@ -1,0 +1,3 @@
+from records.compat import hook
+
+hook.install()

@@ -1,0 +1,1 @@
+import records  # noqa: F401  (installs the hook for old import paths)

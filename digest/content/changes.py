@@ -15,7 +15,7 @@ from records.domain import display
 from records.domain.events import Corrected, Merged, Published, Redacted, Relabelled, Restored, Retracted
 from records.domain.fields import IDENTIFIERS, differences
 from records.domain.records import Label, Record, Status
-from records.infra.db import sql
+from records.infra import batching
 from records.log import store
 from records.models import Revision
 from records.proofs.entries import Logged
@@ -205,7 +205,7 @@ def _changed(
     revisions: QuerySet[Revision], start: int, end: int, shown: QuerySet[Mention]
 ) -> Iterator[Story]:
     changed = revisions.filter(since__gte=start, since__lt=end, revision__gt=1).order_by("record_id")
-    for batch in sql.batches(changed.values_list("record_id", flat=True).distinct().iterator()):
+    for batch in batching.batches(changed.values_list("record_id", flat=True).distinct().iterator()):
         yield from _stories(batch, start, end, shown)
 
 

@@ -11,9 +11,8 @@ from digest import drafting, publishing
 from digest.mail import messages, subscriptions, transport
 from digest.models import Delivery, Issue, Mailing, Subscriber
 from records.domain.errors import NotAllowed
-from records.infra import jobs
+from records.infra import batching, jobs
 from records.infra.actors import User, actor_id
-from records.infra.db import sql
 from records.infra.rate_limits import Limit
 
 TESTS = Limit("test mails", 30)
@@ -44,7 +43,7 @@ def start(*, actor: User | None, issue_id: int) -> Mailing:
     mailing, created = Mailing.objects.get_or_create(issue=issue)
     if not created:
         raise NotAllowed(f"The mailing of {issue} has already been started.", code="mailed")
-    for batch in sql.batches(readers().values_list("pk", flat=True).iterator()):
+    for batch in batching.batches(readers().values_list("pk", flat=True).iterator()):
         Delivery.objects.bulk_create(Delivery(mailing=mailing, subscriber_id=reader) for reader in batch)
     if not mailing.deliveries.exists():
         raise NotAllowed("Nobody is subscribed, so there is nobody to mail.", code="no_readers")

@@ -14,7 +14,7 @@ from highvram.api.schema import an_object
 from records import queries
 from records.domain import display
 from records.domain.comparability import Verdict, controlled_pair
-from records.queries.filters import catalogue
+from records.queries.catalogue import cached_catalogue
 
 _VERDICT = {"type": "string", "enum": [verdict.value for verdict in Verdict]}
 _PATHS = {"type": "array", "items": {"type": "string"}}
@@ -38,7 +38,7 @@ class Compare(APIView):
         """Whether two records ran the same test on two kinds of hardware. Two unknowns are never equal."""
         query = read(PairQuery, request.query_params)
         a, b = queries.record(query["a"]), queries.record(query["b"])
-        comparison = controlled_pair(a.content, b.content, catalogue())
+        comparison = controlled_pair(a.content, b.content, cached_catalogue())
         return Response(
             {
                 "verdict": comparison.verdict,

@@ -21,6 +21,7 @@ from records import queries as records
 from records.infra.actors import require
 from reviews.models import Item
 from reviews.queries import reproductions, review_queue
+from reviews.queries.decisions import decision_named
 from reviews.queries.self_review import DECIDE
 from reviews.services import moderation, reversing, triage
 
@@ -102,7 +103,7 @@ class ReverseDecision(ModeratorView):
     @extend_schema(request=shapes.Reasons, responses={200: shapes.REVERSED})
     def post(self, request: Request, decision_id: int) -> Response:
         """Reverse a decision by its id, which each event in a record's history gives."""
-        reversing.may_reverse(_moderator(request), reversing.decision_named(decision_id))
+        reversing.may_reverse(_moderator(request), decision_named(decision_id))
         made = reversing.reverse(
             actor=actor(request), decision_id=decision_id, **read(shapes.Reasons, request.data)
         )

@@ -6,14 +6,14 @@ from digest.models import Issue
 from digest.queries import issues_showing
 from records import queries as records
 from records import services
-from records.catalogue.store import standard
 from records.domain import corrections, events, labels, lifecycle
 from records.domain.corrections import FieldMerge
 from records.domain.errors import NotAllowed
 from records.domain.fields import Json
 from records.domain.records import Record
-from records.infra.db import sql
+from records.infra import batching
 from records.models import Revision, Snapshot
+from records.queries.catalogue import reproduction_policy
 from records.queries.snapshots import snapshots_holding
 from reviews.models import Item
 from reviews.services.deciding import correction_of
@@ -63,8 +63,8 @@ def of_request(item: Item, content: Json) -> Impact:
 
 
 def _resting_on(reached: dict[str, Record]) -> list[Touched]:
-    held_to, fallen = standard(), []
-    for batch in sql.batches(reached):
+    held_to, fallen = reproduction_policy(), []
+    for batch in batching.batches(reached):
         for record in records.records_in(Revision.objects.at().filter(reproduction__in=batch)):
             if steps := labels.recheck_reproduction(
                 record, reached[str(record.standing.reproduction)], held_to

@@ -13,7 +13,7 @@ from django.utils import timezone
 from highvram.accounts.models import Reply, User
 from highvram.accounts.visitors import signed_in
 from records.domain.errors import Refusal
-from records.infra.db import sql
+from records.infra.transactions import atomic_or_busy
 
 KEPT_FOR = timedelta(days=1)
 _KEPT_HEADERS = ("Content-Type", "Location")
@@ -29,7 +29,7 @@ def digest(parts: Iterable[bytes]) -> str:
 
 def run(user: User, key: str, fingerprint: str, respond: Callable[[], HttpResponse]) -> HttpResponse:
     """The work and its reply commit together. A refusal is not kept, so the request can be tried again."""
-    with sql.refusing_when_busy(), transaction.atomic():
+    with atomic_or_busy():
         # A repeat that arrives meanwhile waits here, on the unique index, until the first has committed.
         reply, first = Reply.objects.get_or_create(user=user, key=key, defaults={"fingerprint": fingerprint})
         if not first:

@@ -20,7 +20,8 @@ from highvram import installation
 from highvram.cli import release
 from records.domain.errors import Busy, Invalid
 from records.domain.events import Redacted
-from records.infra.db import dump, sql
+from records.infra import batching
+from records.infra.db import dump
 from records.infra.files import whole_file
 from records.infra.progress import Progress, silent
 from records.log import store
@@ -95,10 +96,10 @@ def _add_tables(archive: ZipFile, progress: Progress) -> dict[str, Any]:
     for table, model in sorted(dump.stored_models(loader.project_state(applied).apps).items()):
         rows = 0
         with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as member:
-            for lines in sql.batches(dump.dump(model)):
+            for lines in batching.batches(dump.dump(model)):
                 member.write(b"".join(lines))
                 rows += len(lines)
-                if rows >= sql.BATCH:
+                if rows >= batching.BATCH:
                     progress(f"Copying {table}", rows, None)
         described[table] = {"columns": [field.column for field in dump.columns(model)], "rows": rows}
     return {

@@ -11,15 +11,15 @@ from django.conf import settings
 from django.contrib.admin.models import LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from digest.erasure import forget_address
 from highvram.accounts import roles, throttling
 from highvram.accounts.models import Reply, User
-from records.infra.db import sql
+from records.infra import batching
 from records.infra.files import whole_file
+from records.infra.transactions import atomic_or_busy
 from reviews.models import Item
 from reviews.services import erasure
 
@@ -28,7 +28,7 @@ _BETWEEN_MAILS = b"\n" + b"-" * 79 + b"\n"
 
 
 def erase(user: User) -> None:
-    with sql.refusing_when_busy(), transaction.atomic():
+    with atomic_or_busy():
         # An address that was never verified may be somebody else's.
         verified = EmailAddress.objects.filter(user=user, verified=True).values_list("email", flat=True)
         addresses = sorted({*verified, "" if user.signed_up else user.email.lower()} - {""})
@@ -91,5 +91,5 @@ def _end_sessions(user: User, addresses: list[str]) -> None:
     """Those that are signed in, and those halfway through a sign-in, a reset or a verification."""
     marks = [str(user.pk), user.pk.hex, *addresses]
     held = ((session.pk, str(session.get_decoded()).lower()) for session in Session.objects.iterator())
-    for keys in sql.batches([key for key, text in held if any(mark in text for mark in marks)]):
+    for keys in batching.batches([key for key, text in held if any(mark in text for mark in marks)]):
         Session.objects.filter(pk__in=keys).delete()

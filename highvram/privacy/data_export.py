@@ -11,7 +11,7 @@ from digest.models import Subscriber
 from highvram.accounts.models import User
 from highvram.receipts import receipts
 from records.domain.fields import Json
-from records.infra.db import sql
+from records.infra import batching
 from reviews import queries
 from reviews.models import Decision, ItemVersion, Mail, Message
 from reviews.services import outbox
@@ -52,7 +52,7 @@ def everything(user: User) -> Json:
 
 
 def _items(user: User) -> Iterator[Json]:
-    for batch in sql.batches(queries.owned_by(user).order_by("pk")):
+    for batch in batching.batches(queries.owned_by(user).order_by("pk")):
         versions: dict[int, list[Json]] = {item.pk: [] for item in batch}
         for one in ItemVersion.objects.filter(item__in=batch).select_related("text").order_by("number"):
             versions[one.item_id].append(

@@ -17,7 +17,7 @@ from django.db.models.functions import Cast
 
 from highvram.accounts.models import User
 from records.domain.phrases import Phrase, Scrubber, runs_in
-from records.infra.db import sql
+from records.infra import batching
 from records.services.redaction import Plan
 from reviews.models import APPEND_ONLY, Decision, Item, ItemVersion, Message, Outcome, RawOutput, Text
 from reviews.services import outputs
@@ -64,7 +64,7 @@ def related_to(plan: Plan) -> Related:
     """The items, people and texts that have to do with the record's source."""
     items: set[int] = set()
     decisions: set[int] = set()
-    for ids in sql.batches(plan.related_ids):
+    for ids in batching.batches(plan.related_ids):
         items.update(Item.objects.filter(record_id__in=ids).values_list("pk", flat=True))
         decisions.update(Decision.objects.filter(record_id__in=ids).values_list("pk", flat=True))
         outcomes = Outcome.objects.filter(record_id__in=ids)

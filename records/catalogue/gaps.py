@@ -22,6 +22,7 @@ from records.models import Revision
 from records.models.catalogue import WantedHardware, WantedPair
 from records.queries import filters
 from records.queries.cache import until_records_change
+from records.queries.catalogue import cached_catalogue
 
 # Every checked record has a standing; saying so lets a partial index answer.
 _CHECKED = Q(label__in=(Label.SOURCE_CHECKED, Label.REPRODUCED), standing__isnull=False)
@@ -92,7 +93,7 @@ def sound(records: Iterable[Record], names: Catalogue) -> Iterator[Record]:
 
 @until_records_change(8)
 def _answered(listed: Gaps, size: int | None) -> Gaps:
-    names, on = filters.catalogue(), cache(lambda name: records_on(name, size))
+    names, on = cached_catalogue(), cache(lambda name: records_on(name, size))
     has_candidates = cache(lambda name: on(name).filter(pair_key__isnull=False).exists())
 
     def answer(gap: Gap) -> Gap:

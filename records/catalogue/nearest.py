@@ -10,8 +10,8 @@ from records.domain.fields import CONTENT, Json
 from records.domain.names import Catalogue
 from records.domain.records import Record
 from records.infra.db import sql
-from records.queries import filters
 from records.queries.cache import until_records_change, while_the_log_only_grows
+from records.queries.catalogue import cached_catalogue
 
 _SAMPLE, _SHORTLIST, _COMPARED = 40, 16, 4
 
@@ -52,7 +52,7 @@ def _sample(name: str) -> tuple[int, ...]:
 @while_the_log_only_grows(64)
 def _shortlist(positions: tuple[int, ...]) -> dict[tuple[str, str], Record]:
     """From a sample of a side, the most complete record for each metric and model, the best first."""
-    names, sample = filters.catalogue(), queries.records_at(positions)
+    names, sample = cached_catalogue(), queries.records_at(positions)
     best: dict[tuple[str, str], Record] = {}
     for record in sorted(sound(sample, names), key=lambda r: (len(_lacks(r.content, names)), r.id)):
         if len(best) < _SHORTLIST:
@@ -62,7 +62,7 @@ def _shortlist(positions: tuple[int, ...]) -> dict[tuple[str, str], Record]:
 
 @while_the_log_only_grows(128)
 def _nearest(gap: Gap, samples: tuple[tuple[int, ...], ...]) -> Nearest:
-    names, shortlists = filters.catalogue(), list(map(_shortlist, samples))
+    names, shortlists = cached_catalogue(), list(map(_shortlist, samples))
     ours, theirs = shortlists
     subjects = sorted(product(ours, theirs), key=lambda s: (s[0][0] != s[1][0], s[0][1] != s[1][1]))
     compared = [

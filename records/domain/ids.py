@@ -9,6 +9,7 @@ import orjson
 from records.domain.fields import Json
 from records.domain.names import Catalogue
 
+OPERATOR = "operator"  # in place of an account's id, for the command line and the schedule
 PUBLIC_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
 # What may vary within a configuration: the test, its lengths, and the memory that those lengths took.
 _WITHIN_A_CONFIGURATION = dict.fromkeys(

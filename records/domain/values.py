@@ -222,3 +222,9 @@ def required(kind: Kind, raw: Any, pointer: str, message: str) -> Any:
 def reason_given(raw: str | None, pointer: str = "/reason") -> str:
     reason: str = required(PROSE, raw, pointer, "Give a reason. It will be shown with the change.")
     return reason
+
+
+def whole_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise Invalid(f"Expected a whole number, not {shown(text)}.")
+    return int(text)

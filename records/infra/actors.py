@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from django.contrib.auth import get_user_model
 
 from records.domain.errors import Forbidden
-from records.proofs.entries import OPERATOR
+from records.domain.ids import OPERATOR
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import _User as User

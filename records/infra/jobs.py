@@ -20,7 +20,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from records.domain.errors import Busy
-from records.infra.db.sql import is_lock_timeout
+from records.infra.transactions import is_lock_timeout
 from records.models import Job
 
 logger = logging.getLogger(__name__)

@@ -8,6 +8,7 @@ from django.core.files.storage import default_storage
 from records.domain import events
 from records.domain.errors import Corrupt
 from records.domain.fields import Json
+from records.infra import batching
 from records.infra.db import sql
 from records.infra.progress import Progress, silent
 from records.log import signing, store
@@ -91,8 +92,8 @@ def _check_and_project(progress: Progress) -> int:
     rows.clear()
     store.new_edition()
     with rows.in_bulk(0) as write:
-        for run in store.stored_batches(0, claimed.size, sql.RUN):
-            for batch in sql.batches(run):
+        for run in store.stored_batches(0, claimed.size, batching.READ_BATCH):
+            for batch in batching.batches(run):
                 checked = _checked(chain, batch)
                 logged = map(entries.logged, checked, (stored.body for stored in batch))
                 projected = rows.derive(logged, lookups.states_before(checked))

@@ -8,15 +8,17 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db import transaction
 from django.utils import timezone
 
+from records.domain import ids
 from records.domain.errors import Corrupt, Invalid, NotFound
 from records.domain.events import Event, Redacted
 from records.domain.ids import PUBLIC_ID
 from records.domain.records import Record
 from records.domain.values import shown
+from records.infra import batching
 from records.infra.db import inserts, sql
+from records.infra.transactions import atomic_or_busy
 from records.models import LogHead
 from records.projections import lookups
 from records.projections import rows as projections
@@ -32,7 +34,7 @@ BODIES = inserts.Table("log_body", {"position": "int8", "salt": "bytea", "data":
 class Cause(NamedTuple):
     """Who is behind an append, by opaque id, and the decision that they made."""
 
-    actor: str = entries.OPERATOR
+    actor: str = ids.OPERATOR
     decision: int | None = None
 
 
@@ -142,7 +144,7 @@ class Writer:
         tree, floor = head()
         time = max(entries.timestamp(timezone.now()), floor)
         states = {} if states is None else states
-        for batch in sql.batches(rows):
+        for batch in batching.batches(rows):
             self._append_batch(batch, cause, states, tree, time)
 
     def _append_batch(
@@ -187,7 +189,7 @@ class Writer:
 @contextmanager
 def writing() -> Iterator[Writer]:
     """One transaction in which to read state, decide, append and project."""
-    with sql.refusing_when_busy(), transaction.atomic():
+    with atomic_or_busy():
         # A sequence would leave gaps and commit out of order, so a reader following the log could miss
         # an entry. Take this lock before any row lock, so that writers cannot deadlock.
         head(lock=True)
@@ -205,7 +207,7 @@ def _stored(where: str, params: Sequence[object]) -> list[Stored]:
 
 
 def stored_batches(start: int, end: int, size: int | None = None) -> Iterator[list[Stored]]:
-    step = size or sql.BATCH
+    step = size or batching.BATCH
     for first in range(start, end, step):
         yield _stored("e.position >= %s AND e.position < %s", [first, min(first + step, end)])
 
@@ -218,7 +220,7 @@ def read(start: int = 0, end: int | None = None) -> Iterator[Logged]:
 
 def read_at(positions: Sequence[int]) -> list[Logged]:
     """Chosen entries, in log order."""
-    batches = sql.batches(sorted(positions))
+    batches = batching.batches(sorted(positions))
     return [
         stored.logged()
         for batch in batches

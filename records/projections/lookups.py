@@ -7,6 +7,7 @@ import orjson
 from django.db.models import Count, Min, QuerySet
 
 from records.domain.records import NO_STANDING, Record, Standing
+from records.infra import batching
 from records.infra.db import sql
 from records.models import Revision
 from records.proofs.entries import Entry
@@ -24,7 +25,7 @@ def states_at(record_ids: Collection[str], size: int | None = None) -> dict[str,
     """Records by id, as they stood at a log size; by default, now."""
     held = "r.until IS NULL" if size is None else "r.since < %s AND (r.until IS NULL OR r.until >= %s)"
     states: dict[str, Record] = {}
-    for batch in sql.batches(record_ids):
+    for batch in batching.batches(record_ids):
         rows = sql.select(
             "SELECT r.record_id, d.data, r.standing FROM record_revision r "
             f"JOIN record_document d ON d.since = r.since WHERE r.record_id IN ({sql.marks(len(batch))}) AND {held}",
@@ -42,7 +43,7 @@ def states_before(run: Sequence[Entry]) -> dict[str, Record]:
 
 def revisions_at(positions: Sequence[int]) -> list[Record]:
     found: dict[int, Record] = {}
-    for batch in sql.batches(positions):
+    for batch in batching.batches(positions):
         rows = sql.select(
             "SELECT r.since, d.data, r.standing FROM record_revision r "
             f"JOIN record_document d ON d.since = r.since WHERE r.since IN ({sql.marks(len(batch))})",

@@ -12,6 +12,7 @@ from records.domain.events import SnapshotSealed, SnapshotWithdrawn
 from records.domain.fields import Json
 from records.domain.records import ERASED, NO_STANDING, Record, Status
 from records.domain.search import searchable
+from records.infra import batching
 from records.infra.db import backlog, inserts, sql
 from records.models import Snapshot
 from records.projections import counts
@@ -174,7 +175,7 @@ def write_records(projected: Projected) -> None:
 def in_bulk(present: int) -> Iterator[Callable[[Projected], None]]:
     """A `write_records` for many batches, to join `present` revisions. Counts are only whole at the end."""
     held, written = Tallies(), 0
-    worth_reindexing = max(present // 4, sql.RUN)
+    worth_reindexing = max(present // 4, batching.READ_BATCH)
 
     def write(projected: Projected) -> None:
         nonlocal held, written
@@ -189,7 +190,7 @@ def in_bulk(present: int) -> Iterator[Callable[[Projected], None]]:
     with backlog.writing_behind(), ExitStack() as ending:
         yield write
         held.write()
-    if written >= sql.BATCH:
+    if written >= batching.BATCH:
         sql.refresh_statistics()
 
 

@@ -11,7 +11,6 @@ from records.domain.events import Event
 from records.proofs import canonical
 
 SALT_BYTES = 16
-OPERATOR = "operator"
 
 
 class Entry(NamedTuple):

@@ -18,7 +18,6 @@ from records.log import store
 from records.models import Revision, SourceWord
 from records.models.projections import IS_ACTIVE, held_at
 from records.queries.known_spellings import Vocabulary, vocabulary
-from records.queries.known_spellings import catalogue as catalogue
 
 UNKNOWN = "unknown"
 _FEW_SOURCES, _FEW_LISTS, _FEW_SPELLINGS = 300, 100, 12

@@ -7,15 +7,13 @@ from typing import Any
 
 from django.db.models import Sum
 
-from records.catalogue import store as catalogue_store
 from records.domain.names import Catalogue
 from records.models import Combination
 from records.projections import counts, lookups
-from records.queries.cache import following_the_log, until_catalogue_changes
+from records.queries.cache import following_the_log
+from records.queries.catalogue import cached_catalogue
 
 _COLUMNS = ("model", "runtime", "tags")
-
-catalogue = until_catalogue_changes()(catalogue_store.catalogue)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +49,7 @@ def _today() -> Vocabulary:
         spelled[column].add(value[:3] if column == "hardware" else value)
         sizes[column, value[0] if column == "hardware" else value] += count
     hardware, models, runtimes, tags = (frozenset(spelled[name]) for name in ("hardware", *_COLUMNS))
-    return Vocabulary(catalogue(), hardware, models, runtimes, tags, sizes)
+    return Vocabulary(cached_catalogue(), hardware, models, runtimes, tags, sizes)
 
 
 def vocabulary(size: int | None) -> Vocabulary:

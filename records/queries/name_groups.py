@@ -5,13 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote
 
-from highvram.web.public.params import Asked
 from records import queries
 from records.domain.names import Catalogue, HardwareName, spelling
 from records.queries.cache import until_records_change
-from records.queries.filters import UNKNOWN, catalogue
+from records.queries.catalogue import cached_catalogue
 
 
 @dataclass
@@ -90,34 +88,9 @@ def hardware(counts: Mapping[Any, int], names: Catalogue) -> dict[str, Hardware]
 
 @until_records_change(2)
 def all_hardware() -> dict[str, Hardware]:
-    return hardware(queries.spellings()["hardware"], catalogue())
+    return hardware(queries.spellings()["hardware"], cached_catalogue())
 
 
 @until_records_change(2)
 def all_models() -> dict[str, Name]:
-    return models(queries.spellings()["model"], catalogue())
-
-
-def parameter(name: str) -> str:
-    """A source may print the very word that, in a filter, asks for what was not reported."""
-    return name.capitalize() if name == UNKNOWN else name
-
-
-def count_parameter(count: int | None) -> str:
-    return UNKNOWN if count is None else str(count)
-
-
-def _page_url(folder: str, parameter: str, name: str) -> str:
-    slug = re.sub(r"[^\w.]+", "-", name.casefold()).strip("-.")
-    if slug and spelling(slug) == spelling(name):
-        return f"/{folder}/{quote(slug)}/"
-    # No readable path leads back to this name.
-    return Asked(**{parameter: name}).url(f"/{folder}/")
-
-
-def hardware_url(name: str) -> str:
-    return _page_url("hardware", "hardware", name)
-
-
-def model_url(name: str) -> str:
-    return _page_url("models", "model", name)
+    return models(queries.spellings()["model"], cached_catalogue())

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from highvram.web.public.params import whole_number
 from records import queries
 from records.domain.records import Record
+from records.domain.values import whole_number
 from records.infra.db import sql
 from records.models import Revision
 from records.queries.filters import led_by_rarest, meeting, passing

@@ -7,9 +7,10 @@ from django.conf import settings
 from records import queries
 from records.domain.events import Merged, Relabelled, Retracted
 from records.domain.fields import Json
+from records.domain.ids import OPERATOR
 from records.domain.records import Record
 from records.models import Revision
-from records.proofs.entries import OPERATOR, Logged
+from records.proofs.entries import Logged
 
 
 def _name(qualified: str) -> Json:

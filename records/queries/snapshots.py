@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, QuerySet
 
 from records.domain.records import ERASED, Status
-from records.infra.db import sql
+from records.infra import batching
 from records.models import Revision, Snapshot
 
 
@@ -21,7 +21,7 @@ def snapshots_holding(record_ids: Iterable[str]) -> list[Snapshot]:
     sealed = Snapshot.objects.exclude(status=Snapshot.Status.BUILDING)
     found = {
         snapshot.number: snapshot
-        for batch in sql.batches(set(record_ids))
+        for batch in batching.batches(set(record_ids))
         for snapshot in sealed.filter(Exists(held.filter(record_id__in=batch)))
     }
     return [found[number] for number in sorted(found)]

@@ -5,21 +5,21 @@ from collections.abc import Iterable, Sequence
 from django.db.models import Q
 
 from records import queries
-from records.catalogue.store import standard
 from records.domain import corrections, labels
 from records.domain.events import Corrected, Event
 from records.domain.fields import FIELDS
 from records.domain.records import Record
-from records.infra.db import sql
+from records.infra import batching
 from records.log import store
 from records.log.store import Cause, Writer
 from records.models import Revision
+from records.queries.catalogue import reproduction_policy
 
 
 def change(log: Writer, changes: Iterable[tuple[Record, Sequence[Event]]], cause: Cause) -> dict[str, Record]:
     """Append events, then step down each label that they have left without its reproduction."""
     states = log.append_many(changes, cause)
-    for batch in sql.batches(list(states)):
+    for batch in batching.batches(list(states)):
         resting = {record_id for record_id in batch if states[record_id].standing.reproduction}
         states |= _recheck(log, Q(reproduction__in=batch) | Q(record_id__in=resting), cause)
     return states
@@ -30,7 +30,7 @@ def _recheck(log: Writer, which: Q, cause: Cause) -> dict[str, Record]:
     if not reproduced:
         return {}
     others = queries.records_by_id(str(record.standing.reproduction) for record in reproduced)
-    held_to = standard()
+    held_to = reproduction_policy()
     steps = (
         (record, labels.recheck_reproduction(record, others[str(record.standing.reproduction)], held_to))
         for record in reproduced

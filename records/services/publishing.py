@@ -8,7 +8,7 @@ from records.domain.errors import NotAllowed
 from records.domain.events import Published
 from records.domain.fields import FIELDS, Json, value_at
 from records.domain.records import ERASED, Record
-from records.infra.db import sql
+from records.infra import batching
 from records.log.store import Cause, Writer
 from records.models import Revision
 from records.projections import lookups
@@ -80,7 +80,7 @@ class _Published:
 
 def unpublished(contents: Iterable[Json]) -> Iterator[list[Json]]:
     """What is not yet published, a batch at a time. Refuses an id or key that stands for other content."""
-    for batch in sql.batches(contents, sql.RUN):
+    for batch in batching.batches(contents, batching.READ_BATCH):
         if new := list(filter(None, map(_Published(batch).admit, batch))):
             yield new
 

@@ -12,18 +12,18 @@ from django.db.models import Q
 from django.utils import timezone
 
 from records import queries, services
-from records.catalogue.store import catalogue
 from records.domain import corrections, redaction
 from records.domain.errors import Invalid
 from records.domain.fields import FIELDS, Json, value_at
 from records.domain.phrases import ID_TOKEN, Phrase, Reach, Scrubber
 from records.domain.records import Record, Status
-from records.infra import jobs
-from records.infra.db import sql, vacuum
+from records.infra import batching, jobs
+from records.infra.db import vacuum
 from records.log import store
 from records.log.store import Cause, Writer
 from records.models import Document, Job, Revision
 from records.models.snapshots import EarlierFile, Export, Snapshot
+from records.queries.catalogue import read_catalogue
 from records.snapshots import sealing, storage
 from records.snapshots.format.archive import Archive
 
@@ -106,11 +106,11 @@ def search(
 
 
 def _narrowed(phrases: list[Phrase], record: Record, waiting: Iterable[Json]) -> list[Phrase]:
-    commonness, documents = redaction.Commonness(phrases, record, catalogue()), Document.objects.all()
-    for first in range(0, store.size(), sql.BATCH):
+    commonness, documents = redaction.Commonness(phrases, record, read_catalogue()), Document.objects.all()
+    for first in range(0, store.size(), batching.BATCH):
         if not (doubted := commonness.in_doubt()).phrases:
             break
-        for data in documents.filter(since__gte=first, since__lt=first + sql.BATCH).values_list(
+        for data in documents.filter(since__gte=first, since__lt=first + batching.BATCH).values_list(
             "data", flat=True
         ):
             if doubted.may_be_in(bytes(data)):
@@ -176,7 +176,7 @@ def _near_holders(found: Search) -> set[str]:
 
 def _snapshots_showing(record_ids: set[str], found: Search) -> list[Snapshot]:
     spans = []
-    for batch in sql.batches(record_ids):
+    for batch in batching.batches(record_ids):
         revisions = Revision.objects.filter(record_id__in=batch, source_key__isnull=False)
         for since, until, data in revisions.values_list("since", "until", "document__data"):
             document = orjson.loads(data)

@@ -18,7 +18,7 @@ from records.domain.errors import Busy, Invalid, NotAllowed
 from records.domain.events import Redacted
 from records.domain.fields import Json
 from records.domain.records import ERASED, ERASED_REASON, Status
-from records.infra.db import sql
+from records.infra import batching
 from records.infra.progress import Progress, silent
 from records.log import signing, store
 from records.models import LogEntry, Revision, Snapshot
@@ -41,7 +41,7 @@ REDACTED_MEANWHILE = "redacted_meanwhile"
 
 def _record_batches(size: int, progress: Progress) -> Iterator[list[bytes]]:
     total, done, after = queries.totals(queries.Filters(size=size))[0], 0, ""
-    while page := queries.documents(queries.Filters(size=size), after=after, limit=sql.RUN):
+    while page := queries.documents(queries.Filters(size=size), after=after, limit=batching.READ_BATCH):
         yield [document for _, document in page]
         done, after = done + len(page), page[-1][0]
         progress("Writing records", done, total)

@@ -10,10 +10,11 @@ from django.db.models import Q, QuerySet
 from records import queries as records
 from records.domain.fields import Json
 from records.domain.names import Catalogue
+from records.infra import batching
 from records.infra.db import sql
 from records.models import Revision
 from records.queries.cache import until_records_change
-from records.queries.filters import catalogue
+from records.queries.catalogue import cached_catalogue
 from reviews import queries
 from reviews.checks.duplicates import Shelf, setup_key, spans
 from reviews.domain.workflow import State
@@ -30,7 +31,7 @@ MOST_PEER_SETUPS, PEERS_PER_SETUP = 25, 200
 @until_records_change(2)
 def _spellings() -> tuple[dict[str, set[str | None]], dict[str, set[str]]]:
     """How published records spell each hardware family, and each model."""
-    names, used = catalogue(), records.spellings()
+    names, used = cached_catalogue(), records.spellings()
     hardware, models = defaultdict(set), defaultdict(set)
     for name, edition, *_ in used["hardware"]:
         if known := names.hardware(name, edition):
@@ -81,7 +82,7 @@ class Lookalikes:
     def _equal(self, among: QuerySet[Any], column: str) -> Iterator[Any]:
         """The same number under any names, or none."""
         numbers = Counter(float(row["value"]) for row in self.rows)
-        for batch in sql.batches(numbers):
+        for batch in batching.batches(numbers):
             most = sum(PER_FIGURE + numbers[number] for number in batch)
             found = self._fetch(among.filter(number__in=batch), most, column)
             yield from (key for key, _ in found)
@@ -123,12 +124,12 @@ class Lookalikes:
         equal = list(self._equal(others, "pk"))
         near = [
             row
-            for batch in sql.batches(self._setups)
+            for batch in batching.batches(self._setups)
             for key in self._queued_setups(others, batch)
             for row in self._near(others.filter(setup=key), _figures(self._setups[key]), "pk")
         ]
         wanted: dict[int, set[str]] = defaultdict(set)
-        for batch in sql.batches(dict.fromkeys(near + equal)):
+        for batch in batching.batches(dict.fromkeys(near + equal)):
             for item_id, name in Row.objects.filter(pk__in=batch).values_list("item", "name"):
                 wanted[item_id].add(name)
         items = _unpublished(list(wanted))
@@ -168,7 +169,7 @@ def _figures(rows: list[Json]) -> list[str]:
 def _unpublished(item_ids: list[int]) -> list[Item]:
     """Those with a row that is pending or refused, newest first."""
     found: list[Item] = []
-    for batch in sql.batches(item_ids):
+    for batch in batching.batches(item_ids):
         refusing = Outcome.objects.filter(decision__item__in=batch, accepted=False).values("decision__item")
         items = Item.objects.filter(pk__in=batch).exclude(status=State.WITHDRAWN).defer("findings")
         found += items.filter(~Q(status=State.ACCEPTED) | Q(pk__in=refusing))

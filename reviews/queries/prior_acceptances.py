@@ -8,7 +8,7 @@ from records.domain.records import Record, Status
 from records.models import Revision
 from reviews.intake.document import contents
 from reviews.models import Decision, Item, Outcome
-from reviews.services import decision_log
+from reviews.queries.decisions import logged_by
 
 
 def rows_at(item: Item, version: int) -> dict[str, Json]:
@@ -65,7 +65,7 @@ def retracted_by_reversal(item: Item, candidates: list[Record]) -> list[Record]:
     reasons = {
         (entry.stream, event.reason if event else None)
         for reversal in item.decisions.filter(action=Decision.Action.REVERSE)
-        for entry, event in decision_log.logged_by(reversal)
+        for entry, event in logged_by(reversal)
         if entry.kind == "record.retracted"
     }
     return [

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from records import queries as records
-from records.catalogue.store import standard
 from records.domain import labels
 from records.domain.labels import Fit
 from records.domain.records import Label, Record
+from records.queries.catalogue import reproduction_policy
 
 _READ, MOST = 150, 20
 
@@ -26,7 +26,7 @@ class Candidate:
 
 def candidates(record: Record) -> list[Candidate]:
     """Other sources' figures for the same hardware family, model and metric; those that fit come first."""
-    held_to = standard()
+    held_to = reproduction_policy()
     if (hardware := held_to.catalogue.hardware_of(record.content)) is None:
         return []
     wanted = records.Filters(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from records import queries as records
 from records import services
-from records.catalogue.store import catalogue, standard
 from records.domain import labels, lifecycle
 from records.domain.errors import Invalid
 from records.domain.events import Corrected, Published
@@ -15,6 +14,7 @@ from records.domain.values import PROSE, reason_given, shown
 from records.infra.actors import User
 from records.log import store
 from records.log.store import Writer
+from records.queries.catalogue import read_catalogue, reproduction_policy
 from records.services import publishing
 from reviews import queries
 from reviews.domain import workflow
@@ -128,7 +128,7 @@ def _placed(
     restored: dict[str, Record],
 ) -> dict[str, Json]:
     """The content to publish, by row."""
-    published, names = past.published | restored, catalogue()
+    published, names = past.published | restored, read_catalogue()
     placed: dict[str, Json] = {}
     for source in acceptance.content["document"]["sources"]:
         if acceptance.item.keeps_ids and add_to is None:
@@ -221,7 +221,7 @@ def _change_record(acceptance: _Acceptance) -> list[str]:
 
 def _source_check(acceptance: _Acceptance, actor: User, record_ids: dict[str, str]) -> None:
     """A refusal names the row: it rolls the acceptance back, and the new record's id with it."""
-    accepted, held_to = records.records_by_id(record_ids.values()), standard()
+    accepted, held_to = records.records_by_id(record_ids.values()), reproduction_policy()
     checks = []
     for row, record_id in record_ids.items():
         record = accepted[record_id]

@@ -1,14 +1,11 @@
-"""Writing down a decision, and reading back what it logged."""
+"""Writing down a decision."""
 
-from collections.abc import Iterator
-from itertools import takewhile
 from typing import Any
 
 from records.domain.values import PROSE
 from records.infra.actors import User, actor_id
 from records.log import store
 from records.log.store import Cause
-from records.proofs.entries import Logged
 from reviews.models import Decision, Text
 
 
@@ -33,11 +30,3 @@ def write(
 
 def cause(decision: Decision) -> Cause:
     return Cause(actor_id(decision.actor), decision.pk)
-
-
-def logged_by(decision: Decision) -> Iterator[Logged]:
-    """A decision's entries. They were appended under one lock, so they stand together."""
-    end = (
-        Decision.objects.filter(pk__gt=decision.pk).order_by("pk").values_list("log_size", flat=True).first()
-    )
-    return takewhile(lambda logged: logged.entry.decision == decision.pk, store.read(decision.log_size, end))

@@ -8,8 +8,8 @@ import orjson
 from django.db.models import Q, QuerySet
 
 from records.domain.fields import FIELDS
+from records.infra import batching
 from records.infra.actors import User
-from records.infra.db import sql
 from reviews import queries
 from reviews.domain.workflow import OPEN
 from reviews.models import Decision, Item, ItemVersion, Mail, Message, Outcome, Text
@@ -89,7 +89,7 @@ def _said(own: QuerySet[Item], user: User) -> QuerySet[Text]:
 
 
 def _clean_texts(texts: QuerySet[Text], replace: Replace) -> None:
-    for batch in sql.batches(list(texts.values_list("pk", flat=True))):
+    for batch in batching.batches(list(texts.values_list("pk", flat=True))):
         for text in Text.objects.filter(pk__in=batch).iterator(chunk_size=10):
             if (content := replace(text.content)) != text.content:
                 Text.objects.filter(pk=text.pk).update(content=content)
@@ -101,6 +101,6 @@ def _clean_items(found: QuerySet[Item], replace: Replace) -> None:
         title = item.title if item.record_id else replace(item.title)  # a request's title is a record id
         if (title, findings := cleaned(item.findings, replace)) != (item.title, item.findings):
             Item.objects.filter(pk=item.pk).update(title=title, findings=findings)
-    for batch in sql.batches(chosen):
+    for batch in batching.batches(chosen):
         versions = Text.objects.filter(pk__in=ItemVersion.objects.filter(item__in=batch).values("text"))
         _clean_texts(versions, lambda text: cleaned_json(text, replace))

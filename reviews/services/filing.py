@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 
 from records import queries as records
 from records.domain import corrections
@@ -13,8 +12,8 @@ from records.domain.fields import Json
 from records.domain.records import Record
 from records.domain.values import URL, choice, reason_given, required, shown
 from records.infra.actors import User, actor_id, require
-from records.infra.db import sql
 from records.infra.rate_limits import Limit
+from records.infra.transactions import atomic_or_busy
 from reviews import queries
 from reviews.domain import workflow
 from reviews.domain.workflow import Move, State
@@ -43,7 +42,7 @@ def _file(kind: str, content: Json, actor: User, on_behalf_of: User | None = Non
     item = Item(kind=kind, submitter=on_behalf_of or actor, filed_by=actor, record_id=content.get("record"))
     _limit().must_not_be_spent(actor_id(actor))
     items.assess(item, content)  # the slow part, and on SQLite a transaction holds up every other writer
-    with sql.refusing_when_busy(), transaction.atomic():
+    with atomic_or_busy():
         _limit().spend(actor_id(actor))
         items.write_assessed(item, content, actor, "Filed")
     return item

@@ -10,7 +10,7 @@ from records.domain import ids
 from records.domain.fields import Json, with_value
 from records.domain.names import Catalogue
 from records.infra import jobs
-from records.queries.filters import catalogue
+from records.queries.catalogue import cached_catalogue
 from records.services import catalogue_changes
 from reviews import queries
 from reviews.checks import duplicates, peers
@@ -37,10 +37,10 @@ def _stored(findings: Iterable[Finding]) -> list[Json]:
 def findings_for(item: Item, content: Json) -> list[Json]:
     """A submission is compared with the others by `index_rows`, once it has an id for them to name."""
     if item.kind == Item.Kind.CORRECTION:
-        return _stored(_of_correction(content, catalogue()))
+        return _stored(_of_correction(content, cached_catalogue()))
     if item.kind == Item.Kind.SUBMISSION:
         links = [finding for finding in item.findings if finding.get("items")]
-        return links + _stored(condensed(_of_submission(item, content, catalogue())))
+        return links + _stored(condensed(_of_submission(item, content, cached_catalogue())))
     return []
 
 
@@ -91,7 +91,7 @@ def _of_correction(content: Json, names: Catalogue) -> list[Finding]:
 
 def index_rows(item: Item, content: Json) -> None:
     """Let later submissions find this one, and mark the copies among earlier ones, on both sides."""
-    names, rows = catalogue(), list(contents(content["document"]["sources"]))
+    names, rows = cached_catalogue(), list(contents(content["document"]["sources"]))
     item.rows.all().delete()
     Row.objects.bulk_create(
         Row(

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import orjson
-from django.db import transaction
 from django.utils import timezone
 
 from records.domain.fields import Json
 from records.infra.actors import User
-from records.infra.db import sql
+from records.infra.transactions import atomic_or_busy
 from reviews import queries
 from reviews.domain import workflow
 from reviews.domain.workflow import Move
@@ -20,7 +19,7 @@ from reviews.services.findings import findings_for, index_rows
 @contextmanager
 def locked(actor: User, item_id: int) -> Iterator[Item]:
     """An item that the actor may see, locked for one transaction."""
-    with sql.refusing_when_busy(), transaction.atomic():
+    with atomic_or_busy():
         yield queries.item_for(actor, item_id, lock=True)
 
 

@@ -13,8 +13,8 @@ from records.domain import ids
 from records.domain.errors import NotAllowed
 from records.domain.events import Published
 from records.domain.fields import Json
+from records.infra import batching
 from records.infra.actors import User, actor_id
-from records.infra.db import sql
 from records.infra.progress import Progress, silent
 from records.log import store
 from records.services import publishing
@@ -101,7 +101,7 @@ def _refuse_reused_ids(rows: list[Json]) -> None:
     if len(hashes) < len(rows):
         [(name, _)] = Counter(row["id"] for row in rows).most_common(1)
         raise NotAllowed(f"The id {name!r} is used twice in one source.", code="id_reused")
-    for names in sql.batches(hashes):
+    for names in batching.batches(hashes):
         for waiting in Row.objects.filter(name__in=names, item__keeps_ids=True, item__status__in=OPEN):
             if waiting.content_hash != hashes[waiting.name]:
                 message = (

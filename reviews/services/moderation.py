@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from records import queries, services
-from records.catalogue.store import standard
 from records.domain import labels, lifecycle
 from records.domain.errors import Forbidden, Invalid, NotAllowed, NotFound, Stale, pointer_to
 from records.domain.events import Event
@@ -12,6 +11,7 @@ from records.domain.records import Label, Record, Status
 from records.domain.values import PROSE, shown
 from records.infra.actors import User, require
 from records.log import store
+from records.queries.catalogue import reproduction_policy
 from reviews.models import Decision, Outcome
 from reviews.queries.self_review import DECIDE, may_judge
 from reviews.services import decision_log
@@ -62,7 +62,7 @@ def label_record(
     reproduction: str | None = None,
     private_note: str | None = None,
 ) -> Record:
-    rule = partial(labels.relabel, label=Label(label), standard=standard())
+    rule = partial(labels.relabel, label=Label(label), standard=reproduction_policy())
     return _judge(
         Action.LABEL,
         rule,
@@ -132,7 +132,9 @@ def check_source(
             raise Stale(
                 f"Changed since you looked: {', '.join(moved[:5])}. Read the change, then decide again."
             )
-        check = partial(labels.relabel, label=Label.SOURCE_CHECKED, reason=reason, standard=standard())
+        check = partial(
+            labels.relabel, label=Label.SOURCE_CHECKED, reason=reason, standard=reproduction_policy()
+        )
         changes = []
         for record in (held[record_id] for record_id in seen):
             # Asked of a reproduced record, this label would be a step down.
@@ -158,7 +160,7 @@ def link_disagreement(
     reason: str | None = None,
     private_note: str | None = None,
 ) -> Record:
-    rule = partial(labels.link_disagreement, standard=standard())
+    rule = partial(labels.link_disagreement, standard=reproduction_policy())
     return _judge(
         Action.DISAGREEMENT, rule, actor, record_id, seen, reason, private_note, other=(other, "/other")
     )

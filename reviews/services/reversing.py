@@ -5,10 +5,9 @@ from functools import partial
 
 from records import queries as records
 from records import services
-from records.catalogue.store import standard
 from records.domain import events as domain_events
 from records.domain import labels, lifecycle
-from records.domain.errors import NotAllowed, NotFound, Stale
+from records.domain.errors import NotAllowed, Stale
 from records.domain.events import Corrected, Event, Relabelled
 from records.domain.fields import FIELDS, differences
 from records.domain.labels import Standard
@@ -17,10 +16,12 @@ from records.domain.values import PROSE, reason_given
 from records.infra.actors import User, require
 from records.log import store
 from records.proofs.entries import Logged
+from records.queries.catalogue import reproduction_policy
 from reviews.domain import workflow
 from reviews.domain.workflow import Move
 from reviews.models import Decision, Item, Outcome
 from reviews.queries import prior_acceptances
+from reviews.queries.decisions import decision_named, last_decision, logged_by
 from reviews.queries.self_review import DECIDE, may_decide, may_judge
 from reviews.services import decision_log, items, outbox
 
@@ -31,18 +32,6 @@ _FINAL: dict[str, str] = {
     Action.REDACT: "Erased text cannot be brought back.",
     Action.OPERATOR_PUBLISH: "A load by the operator cannot be reversed. Retract its records instead.",
 }
-
-
-def decision_named(decision_id: int) -> Decision:
-    found = Decision.objects.select_related("item", "actor", "reason", "private_note").filter(pk=decision_id)
-    if (decision := found.first()) is None:
-        raise NotFound(f"There is no decision {decision_id}.")
-    return decision
-
-
-def last_decision(item: Item) -> Decision | None:
-    """The decision that gave an item its present state, if one did."""
-    return item.decisions.filter(item_version=item.version - 1, action__in=workflow.DECISIONS).first()
 
 
 def reverse_item(
@@ -114,8 +103,8 @@ def undoing(decision: Decision, *, reason: str, own: bool = False) -> Changes:
     item = decision.item
     if item and decision != last_decision(item):
         raise Stale("This item has moved on since that decision, so it can no longer be reversed.")
-    logged = list(decision_log.logged_by(decision))
-    undo = _Undo(reason, own, standard())
+    logged = list(logged_by(decision))
+    undo = _Undo(reason, own, reproduction_policy())
     if item is None or item.kind == Item.Kind.RETRACTION:
         return undo.judgement(logged)
     if item.kind == Item.Kind.SUBMISSION:

@@ -17,6 +17,7 @@ from django.test import Client
 from highvram.accounts import roles
 from records import queries
 from records.domain.events import Relabelled
+from records.infra import batching
 from records.infra.db import sql
 from records.log import integrity, store
 from tests.benchmarks import measuring
@@ -43,11 +44,11 @@ def append(count, skip):
 
 def read_and_hash():
     """The floor for verifying: fetch each entry and body, and hash them."""
-    for first in range(0, store.size(), sql.BATCH):
+    for first in range(0, store.size(), batching.BATCH):
         rows = sql.select(
             "SELECT e.data, b.salt, b.data FROM log_entry e JOIN log_body b ON b.position = e.position "
             "WHERE e.position >= %s AND e.position < %s",
-            [first, first + sql.BATCH],
+            [first, first + batching.BATCH],
         )
         for entry, salt, body in rows:
             sha256(entry).digest()

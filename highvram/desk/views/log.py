@@ -25,7 +25,8 @@ from records.proofs.entries import Entry, Logged
 from reviews import queries
 from reviews.models import Decision, Outcome
 from reviews.models.decisions import CannedReason
-from reviews.services import decision_log, reversing
+from reviews.queries.decisions import decision_named, logged_by
+from reviews.services import reversing
 
 PAGE = 50
 
@@ -118,8 +119,8 @@ def _reverse(request: HttpRequest, decision_id: int) -> HttpResponse:
 
 
 def _read(request: HttpRequest, decision_id: int) -> Context:
-    user, made = signed_in(request), reversing.decision_named(decision_id)
-    logged = list(islice(decision_log.logged_by(made), PAGE + 1))
+    user, made = signed_in(request), decision_named(decision_id)
+    logged = list(islice(logged_by(made), PAGE + 1))
     context = {
         "title": str(made),
         "decision": made,

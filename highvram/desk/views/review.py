@@ -19,6 +19,7 @@ from reviews import queries
 from reviews.domain import workflow
 from reviews.domain.workflow import Move
 from reviews.models import Item
+from reviews.queries.decisions import last_decision
 from reviews.queries.self_review import may_decide, may_judge
 from reviews.services import conversation, deciding, reversing, triage
 
@@ -105,7 +106,7 @@ def _offers(user: User, item: Item) -> Context:
         lambda: conversation.must_be_free(user, item)
     ):
         return {"barred": barred, "moves": []}
-    last = reversing.last_decision(item)
+    last = last_decision(item)
     return {
         "own": may_decide(user, item),
         "moves": [move for move in workflow.allowed(item.status) if move in workflow.DECISIONS],

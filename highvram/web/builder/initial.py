@@ -12,7 +12,7 @@ from records.domain.fields import Json
 from records.domain.names import spelling
 from records.domain.values import shown
 from records.models import Revision
-from records.queries import filters
+from records.queries.catalogue import cached_catalogue
 from reviews import queries
 from reviews.domain import workflow
 from reviews.intake.document import document_of, sparse
@@ -70,7 +70,7 @@ def _amending(request: HttpRequest, number: str) -> Start:
 
 def _hardware(name: str) -> Json:
     """A wanted name is a system if only systems go by it."""
-    known = filters.catalogue().hardware(name)
+    known = cached_catalogue().hardware(name)
     systems = (system for _, _, system, _ in records.spellings()["hardware"] if system)
     is_system = not (known and known.editions) and any(
         spelling(s).startswith(spelling(name)) for s in systems

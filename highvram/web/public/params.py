@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django.http import QueryDict
 
 from records.domain.errors import Invalid, NotFound
-from records.domain.values import shown
+from records.domain.values import whole_number
 from records.models import Snapshot
 from records.queries import Filters
 from records.queries.as_of import size_as_of
@@ -66,9 +66,3 @@ class Asked:
         if (size := sealed.values_list("log_size", flat=True).first()) is None:
             raise NotFound(f"Snapshot {self.snapshot} is not sealed, or was withdrawn.")
         return size
-
-
-def whole_number(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 10):
-        raise Invalid(f"Expected a whole number, not {shown(text)}.")
-    return int(text)

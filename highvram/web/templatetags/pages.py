@@ -7,14 +7,13 @@ from django.conf import settings
 from django.utils.safestring import SafeString, mark_safe
 
 from highvram.web.models import SiteText
-from highvram.web.public.display import setups
+from highvram.web.public.display import links, setups
 from records.domain import display
 from records.domain.values import counted
-from records.queries import name_groups
 
 register = template.Library()
-register.filter("hardware_url", name_groups.hardware_url)
-register.filter("model_url", name_groups.model_url)
+register.filter("hardware_url", links.hardware_url)
+register.filter("model_url", links.model_url)
 register.filter("runtime_text", setups.runtime_text)
 register.filter("test_text", setups.test_text)
 register.filter("words", display.words)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
+from records.infra import batching
 from records.infra.db import backlog, sql
 
 _FEW, _AT_ONCE = 20, 100
@@ -28,7 +29,7 @@ def _insert_at_once(target: str, rows: Sequence[Sequence[Any]], otherwise: str =
         # OR FAIL spares a journal for the statement. The transaction is what gets undone.
         sql.execute_many(
             f"INSERT OR FAIL INTO {target} VALUES {', '.join([row] * length)} {otherwise}",
-            [list(chain.from_iterable(batch)) for batch in sql.batches(part, length)],
+            [list(chain.from_iterable(batch)) for batch in batching.batches(part, length)],
         )
 
 

@@ -3,24 +3,19 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import orjson
 import psycopg
 from django.core.exceptions import EmptyResultSet
-from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import QuerySet
 from psycopg.pq import TransactionStatus
 
-from records.domain.errors import Busy
+from records.infra import batching
 from records.infra.db import backlog
 
-T = TypeVar("T")
 Query: TypeAlias = tuple[str, Sequence[Any]]
-BATCH = 500
-RUN = 4 * BATCH  # bulk work reads this much at once, because a read waits for every write before it
-_LOCK_NOT_AVAILABLE = "55P03"
 
 
 @contextmanager
@@ -111,7 +106,7 @@ def refresh_statistics() -> None:
 def stream(query: str) -> Iterator[list[tuple[Any, ...]]]:
     with connection.chunked_cursor() as cursor:
         cursor.execute(query)
-        while rows := cursor.fetchmany(10 * BATCH):
+        while rows := cursor.fetchmany(10 * batching.BATCH):
             yield rows
 
 
@@ -133,12 +128,6 @@ def consistent_reads() -> Iterator[None]:
         execute("COMMIT")  # after a ROLLBACK, psycopg forgets its prepared statements
 
 
-def batches(things: Iterable[T], size: int | None = None) -> Iterator[list[T]]:
-    things = iter(things)
-    while batch := list(islice(things, size or BATCH)):
-        yield batch
-
-
 def marks(count: int) -> str:
     return ", ".join(["%s"] * count)
 
@@ -151,19 +140,3 @@ def blob(column: str) -> str:
 def for_update() -> str:
     """SQLite has no row locks; there, the IMMEDIATE transaction does the job."""
     return " FOR UPDATE" if connection.vendor == "postgresql" else ""
-
-
-def is_lock_timeout(error: BaseException) -> bool:
-    if not isinstance(error, OperationalError):
-        return False
-    return getattr(error.__cause__, "sqlstate", None) == _LOCK_NOT_AVAILABLE or "is locked" in str(error)
-
-
-@contextmanager
-def refusing_when_busy() -> Iterator[None]:
-    try:
-        yield
-    except OperationalError as error:
-        if not is_lock_timeout(error):
-            raise
-        raise Busy("Another write is taking a long time. Nothing was saved; try again shortly.") from error

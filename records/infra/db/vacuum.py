@@ -4,6 +4,7 @@ from django.db import connection
 
 from records.domain.errors import Busy
 from records.infra.db import sql
+from records.infra.transactions import refusing_when_busy
 
 
 def purge() -> None:
@@ -13,7 +14,7 @@ def purge() -> None:
     """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return
-    with sql.refusing_when_busy():
+    with refusing_when_busy():
         sql.execute("VACUUM")
         [(blocked, _, _)] = sql.select("PRAGMA wal_checkpoint(TRUNCATE)")
     if blocked:

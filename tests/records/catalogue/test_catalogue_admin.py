@@ -1,7 +1,7 @@
 import pytest
 
 from records import queries
-from records.catalogue import store
+from records.catalogue import seeding
 from records.catalogue.gaps import gaps
 from records.domain.records import Label
 from records.infra import jobs
@@ -84,7 +84,7 @@ def test_the_wanted_list_is_edited_and_what_is_deleted_stays_deleted(desk):
 
     desk.post(add, {"a": "H100", "b": "B200", "requires": "profile.hardware.driver"})
     desk.post(f"/admin/records/wantedhardware/{gaps().hardware[0].id}/delete/", {"post": "yes"})
-    store.seed()
+    seeding.seed()
 
     assert (gaps().pairs[-1].title, gaps().pairs[-1].requires) == (
         "H100 and B200",

@@ -3,13 +3,13 @@
 import random
 
 from records import queries
-from records.catalogue.store import standard
 from records.domain import events, labels
 from records.domain.errors import Refusal
 from records.domain.fields import FIELDS, differences
 from records.domain.records import Label
 from records.log import integrity, store
 from records.models import Revision
+from records.queries.catalogue import reproduction_policy
 from reviews.services import loading, moderation
 from tests.support.builders import a_source, correct, label, read
 
@@ -60,7 +60,7 @@ def assert_labels_are_earned(records):
                 path for path in differences(checked.content, record.content) if FIELDS[path].is_evidence
             ]
         if record.label is Label.REPRODUCED:
-            assert labels.fit(record, records[record.standing.reproduction], standard()).reproduces
+            assert labels.fit(record, records[record.standing.reproduction], reproduction_policy()).reproduces
 
 
 def an_episode(seed, contributor, moderator):

@@ -5,6 +5,7 @@ from django.db import IntegrityError, connection, transaction
 
 from records import queries
 from records.domain.errors import Corrupt, NotAllowed
+from records.infra import batching
 from records.infra.db import backlog, inserts, sql
 from records.log import integrity, store
 from records.models import FacetValue, LogEntry, Revision
@@ -15,8 +16,8 @@ from tests.support.builders import a_source, correct, publish, read
 
 @pytest.fixture(autouse=True)
 def _small_batches(db, monkeypatch):
-    monkeypatch.setattr(sql, "BATCH", 25)
-    monkeypatch.setattr(sql, "RUN", 50)
+    monkeypatch.setattr(batching, "BATCH", 25)
+    monkeypatch.setattr(batching, "READ_BATCH", 50)
     monkeypatch.setattr(inserts, "_AT_ONCE", 10)
     monkeypatch.setattr(rows, "_MOST_HELD", 60)
 

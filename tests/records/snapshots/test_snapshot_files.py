@@ -17,7 +17,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from records.domain.errors import Corrupt
-from records.infra import jobs
+from records.infra import batching, jobs
 from records.infra.db import sql
 from records.log import integrity, store
 from records.models import Snapshot
@@ -235,7 +235,7 @@ def test_files_of_many_chunks_and_batches_hold_the_same_rows(starter, monkeypatc
     whole = exported()
     monkeypatch.setattr(datafiles, "_CHUNK", 512)
     monkeypatch.setattr(datafiles, "_BATCH", 7)
-    monkeypatch.setattr(sql, "RUN", 10)
+    monkeypatch.setattr(batching, "READ_BATCH", 10)
 
     in_parts = exported()
 

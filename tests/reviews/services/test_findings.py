@@ -7,8 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from highvram import starter as starter_data
-from records.catalogue.store import catalogue
 from records.domain.errors import Throttled
+from records.queries.catalogue import read_catalogue
 from reviews.checks import duplicates
 from reviews.checks.suite import check_source
 from reviews.intake.document import contents
@@ -71,7 +71,7 @@ def test_the_community_reports_give_the_known_findings(starter):
 
 def test_the_cited_records_raise_no_alarm(db):
     sources = [list(contents([source])) for name in CITED for source in starter_data.sources(name)]
-    rows, names = [row for source in sources for row in source], catalogue()
+    rows, names = [row for source in sources for row in source], read_catalogue()
 
     codes = {finding.code for source in sources for finding in check_source(source, names)}
 

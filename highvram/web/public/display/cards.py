@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from highvram.web.public.display import setups, tables
+from highvram.web.public.display import links, setups, tables
 from highvram.web.public.display.setups import Fact
 from records.domain import display
 from records.domain.fields import Json
 from records.domain.names import Catalogue
 from records.domain.records import Record
-from records.queries import name_groups
 
 _ALWAYS_SHOWN = ("generation", "prompt_processing")
 _WHEN_STATED = (
@@ -91,7 +90,7 @@ def _card(records: list[Record], catalogue: Catalogue, *, whole: bool) -> Card:
         records[0].source,
         profile,
         display.hardware(profile["hardware"]),
-        name_groups.hardware_url(known.name) if known else None,
+        links.hardware_url(known.name) if known else None,
         setups.marks(profile),
         _facts(profile),
         sorted({tag for record in records for tag in record.profile["tags"]}),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from highvram.web.public.display import links
 from highvram.web.public.params import Asked
 from records import queries
 from records.domain import display
@@ -47,8 +48,8 @@ def _hardware(counts: Counter[Any], asked: Asked, catalogue: Catalogue) -> Itera
     for key, entry in name_groups.hardware(counts, catalogue).items():
         for count, records in entry.entries:
             sets = {
-                "hardware": name_groups.parameter(entry.name),
-                "accelerator_count": name_groups.count_parameter(count),
+                "hardware": links.parameter(entry.name),
+                "accelerator_count": links.count_parameter(count),
             }
             chosen = (
                 bool(wanted and wanted.key == key) and asked.accelerator_count == sets["accelerator_count"]
@@ -62,7 +63,7 @@ def _hardware(counts: Counter[Any], asked: Asked, catalogue: Catalogue) -> Itera
 
 def _named(facet: str, joined: dict[str, name_groups.Name], unknown: int, chosen: str) -> Iterator[_Option]:
     for key, name in joined.items():
-        yield _Option(name.name, name.records, {facet: name_groups.parameter(name.name)}, key == chosen)
+        yield _Option(name.name, name.records, {facet: links.parameter(name.name)}, key == chosen)
     if unknown:
         yield _Option(display.NOT_REPORTED, unknown, {facet: UNKNOWN}, chosen == UNKNOWN)
 

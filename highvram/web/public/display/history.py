@@ -6,9 +6,10 @@ from typing import NamedTuple
 from records.domain import display
 from records.domain.corrections import CATEGORIES
 from records.domain.events import Corrected, Event, Merged, Published, Redacted, Relabelled
+from records.domain.ids import OPERATOR
 from records.domain.records import Record
 from records.infra.actors import credits_for
-from records.proofs.entries import OPERATOR, Entry, Logged
+from records.proofs.entries import Entry, Logged
 
 
 class People:

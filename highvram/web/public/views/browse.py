@@ -14,7 +14,7 @@ from records import queries
 from records.domain.errors import Invalid, NotFound
 from records.models import Snapshot
 from records.queries.cache import until_records_change, while_the_log_only_grows
-from records.queries.filters import catalogue
+from records.queries.catalogue import cached_catalogue
 from records.queries.paging import Page, page_of
 
 PAGE_SIZE = 50
@@ -32,7 +32,7 @@ def _sidebar(asked: Asked, filters: queries.Filters) -> str:
     sealed = Snapshot.objects.filter(status=Snapshot.Status.READY)[:_SNAPSHOTS_OFFERED]
     context = {
         "asked": asked,
-        "facets": facets.facets(asked, filters, catalogue()),
+        "facets": facets.facets(asked, filters, cached_catalogue()),
         "kept": asked.but(as_of="", snapshot="").parameters(),
         "snapshots": [
             (

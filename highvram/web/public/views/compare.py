@@ -14,7 +14,8 @@ from records.domain.comparability import Comparison, Verdict, controlled_pair, s
 from records.domain.errors import Invalid, NotFound
 from records.domain.fields import FIELDS, is_known
 from records.domain.records import Record
-from records.queries.filters import UNKNOWN, catalogue
+from records.queries.catalogue import cached_catalogue
+from records.queries.filters import UNKNOWN
 
 _MOST_OFFERED = 25
 _ORDER = (Verdict.DIFFERS, Verdict.UNKNOWN, Verdict.MATCHED)
@@ -50,7 +51,7 @@ def _lines(a: Record, b: Record, comparison: Comparison) -> list[Line]:
 
 
 def _compared(a: Record, b: Record) -> dict[str, Any]:
-    names = catalogue()
+    names = cached_catalogue()
     comparison = controlled_pair(a.content, b.content, names)
     same_hardware = comparison.fields[_HARDWARE] is Verdict.DIFFERS
     return {

@@ -7,8 +7,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from highvram.web.public.display import citations, history, setups
-from highvram.web.public.params import whole_number
+from highvram.web.public.display import citations, history, links, setups
 from records import queries
 from records.domain import display
 from records.domain.events import Relabelled
@@ -16,9 +15,9 @@ from records.domain.fields import FIELDS, Field, is_known
 from records.domain.labels import missing_for_source_check
 from records.domain.metrics import METRICS
 from records.domain.records import Label, Record
+from records.domain.values import whole_number
 from records.models import Revision
-from records.queries import name_groups
-from records.queries.filters import catalogue
+from records.queries.catalogue import cached_catalogue
 
 _MOST_LISTED = 50
 _GROUPS = ("observation", "hardware", "model", "runtime", "workload", "profile", "source")
@@ -89,7 +88,7 @@ def record_page(request: HttpRequest, record_id: str) -> HttpResponse:
     so_far = [step for step in steps if step.entry.revision <= record.revision]
     later = steps[: -len(so_far)]
     size = later[-1].entry.position if later else None  # the last moment at which this revision held
-    hardware, model = catalogue().hardware_of(record.content), record.profile["model"]["name"]
+    hardware, model = cached_catalogue().hardware_of(record.content), record.profile["model"]["name"]
     today = timezone.now().date()
     context = {
         "record": record,
@@ -98,8 +97,8 @@ def record_page(request: HttpRequest, record_id: str) -> HttpResponse:
         "metric": METRICS[record.get("metric")],
         "test": setups.test_text(record.profile),
         "marks": setups.marks(record.profile),
-        "hardware_url": hardware and name_groups.hardware_url(hardware.name),
-        "model_url": model and name_groups.model_url(model),
+        "hardware_url": hardware and links.hardware_url(hardware.name),
+        "model_url": model and links.model_url(model),
         "groups": _groups(record),
         "steps": steps,
         "correction": next((step for step in steps if step.is_correction), None),

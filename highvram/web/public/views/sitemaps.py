@@ -8,6 +8,7 @@ from django.utils.html import format_html_join
 from django.views.decorators.http import require_safe
 
 from digest.models import Issue
+from highvram.web.public.display import links
 from records import queries
 from records.log import store
 from records.queries import name_groups
@@ -43,8 +44,8 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def pages(request: HttpRequest) -> HttpResponse:
-    hardware = [name_groups.hardware_url(entry.name) for entry in name_groups.all_hardware().values()]
-    models = [name_groups.model_url(entry.name) for entry in name_groups.all_models().values()]
+    hardware = [links.hardware_url(entry.name) for entry in name_groups.all_hardware().values()]
+    models = [links.model_url(entry.name) for entry in name_groups.all_models().values()]
     issues = [issue.get_absolute_url() for issue in Issue.objects.published().defer("content")]
     return _xml(
         "urlset", "url", (*(f"/{page}" for page in _PAGES), *issues, *hardware[:RANGE], *models[:RANGE])

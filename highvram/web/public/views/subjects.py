@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from highvram.web.public.display import cards, guides
+from highvram.web.public.display import cards, guides, links
 from highvram.web.public.params import Asked
 from records import queries
 from records.domain.errors import NotFound
@@ -16,7 +16,7 @@ from records.domain.metrics import METRICS
 from records.domain.names import spelling
 from records.domain.values import shown
 from records.queries import name_groups
-from records.queries.filters import catalogue
+from records.queries.catalogue import cached_catalogue
 from records.queries.paging import page_of
 
 INDEX_SIZE, PAGE_SIZE = 120, 60
@@ -40,7 +40,7 @@ def _reports(request: HttpRequest, asked: Asked, subject: Asked) -> dict[str, An
     page = page_of(filters, asked.after, PAGE_SIZE)
     observations, sources = queries.totals(filters)
     return {
-        "cards": cards.cards(page.records(), page.cut, catalogue()),
+        "cards": cards.cards(page.records(), page.cut, cached_catalogue()),
         "observations": observations,
         "sources": sources,
         "browse_url": subject.url(),
@@ -56,25 +56,23 @@ def hardware_index(request: HttpRequest) -> HttpResponse:
     in_use = name_groups.all_hardware()
     context = _index(request, list(in_use.values()))
     context["uncited"] = [
-        edition.name for edition in catalogue().editions if spelling(edition.name) not in in_use
+        edition.name for edition in cached_catalogue().editions if spelling(edition.name) not in in_use
     ]
     return render(request, "public/hardware_index.html", context)
 
 
 @require_safe
 def hardware(request: HttpRequest, name: str) -> HttpResponse:
-    known = (listed := catalogue()).hardware(name)
+    known = (listed := cached_catalogue()).hardware(name)
     entry = name_groups.all_hardware().get(known.key) if known else None
     if known is None or not (entry or known.editions):
         raise NotFound(f"No record or catalogue entry names the hardware {shown(name)}.")
     known = entry.known if entry else known
     asked = Asked.read(request.GET, "hardware", "accelerator_count", "after")
-    subject = Asked(hardware=name_groups.parameter(known.name), accelerator_count=asked.accelerator_count)
+    subject = Asked(hardware=links.parameter(known.name), accelerator_count=asked.accelerator_count)
     family = listed.hardware(known.family)
     counts = (
-        [(count, name_groups.count_parameter(count), records) for count, records in entry.entries]
-        if entry
-        else []
+        [(count, links.count_parameter(count), records) for count, records in entry.entries] if entry else []
     )
     context = {
         "hardware": known,
@@ -109,7 +107,7 @@ def model_index(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def model(request: HttpRequest, name: str) -> HttpResponse:
-    listed = catalogue()
+    listed = cached_catalogue()
     entry = name_groups.all_models().get(listed.model_key(name))
     if entry is None:
         raise NotFound(f"No active record names the model {shown(name)}.")
@@ -121,7 +119,7 @@ def model(request: HttpRequest, name: str) -> HttpResponse:
         "guides": guides.for_model(entry.name, listed),
     }
     reports = _reports(
-        request, Asked.read(request.GET, "model", "after"), Asked(model=name_groups.parameter(entry.name))
+        request, Asked.read(request.GET, "model", "after"), Asked(model=links.parameter(entry.name))
     )
     return render(request, "public/model.html", context | reports)
 

@@ -11,7 +11,7 @@ from highvram.web.public.params import Asked
 from highvram.web.public.views import browse, sources, subjects
 from records import queries
 from records.queries import paging
-from records.queries.filters import catalogue
+from records.queries.catalogue import cached_catalogue
 from reviews.services import loading, moderation
 from tests.support import builders
 from tests.support.builders import a_source, publish
@@ -53,7 +53,7 @@ def test_every_choice_counts_what_its_link_finds(starter):
     for asked in (Asked(), Asked(metric="generation", q="qwen"), Asked(snapshot="2")):
         choices = [
             c
-            for facet in facets.facets(asked, asked.filters(), catalogue())
+            for facet in facets.facets(asked, asked.filters(), cached_catalogue())
             for c in facet.choices + facet.more
         ]
         assert len(choices) > 10

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from highvram import starter
 from highvram.web.models import Guide, SiteText
+from highvram.web.public.display import links
 from records.domain.fields import FIELDS, IDENTIFIERS
-from records.queries import name_groups
 from reviews.services import loading, moderation
 from tests.support import builders
 from tests.support.markup import HOSTILE, accept_the_queue
@@ -117,7 +117,7 @@ def test_markup_in_any_field_stays_text_on_every_page(page, contributor, moderat
         f" /compare/?a=a&b=c /worksheet/?ids=a,gone /?q={typed}&tag={typed}&as_of={typed} /compare/?a={typed}"
     )
 
-    for url in (*urls.split(), name_groups.model_url(HOSTILE), name_groups.hardware_url(HOSTILE)):
+    for url in (*urls.split(), links.model_url(HOSTILE), links.hardware_url(HOSTILE)):
         page.set_viewport_size(PHONE)
         page.goto(url)
         assert "<script>" in page.locator("main").text_content(), url

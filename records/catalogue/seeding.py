@@ -1,35 +1,13 @@
-"""The catalogue as moderators keep it in the database."""
+"""The catalogue and the wanted list that a new site starts with."""
 
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from simple_history.utils import bulk_create_with_history
 
 from records.domain.catalogue.checklist import full_path, shipped
-from records.domain.labels import Standard
-from records.domain.names import Catalogue, Edition
 from records.log import store
 from records.models.catalogue import Hardware, KnownModel, WantedHardware, WantedPair
-
-
-def catalogue() -> Catalogue:
-    editions = (
-        Edition(
-            name=row.name,
-            family=row.family,
-            aliases=tuple(row.aliases),
-            memory_gb=tuple(row.memory_gb),
-            unified_memory=row.unified_memory,
-            bandwidth_gb_s=row.bandwidth_gb_s,
-        )
-        for row in Hardware.objects.all()
-    )
-    return Catalogue(editions, dict(KnownModel.objects.values_list("name", "aliases")))
-
-
-def standard() -> Standard:
-    return Standard(catalogue(), settings.REPRODUCTION_BAND_PERCENT)
 
 
 def seed() -> None:

@@ -1,0 +1,33 @@
+"""The addresses and filter values that lead to a kind of hardware or a model."""
+
+import re
+from urllib.parse import quote
+
+from highvram.web.public.params import Asked
+from records.domain.names import spelling
+from records.queries import UNKNOWN
+
+
+def parameter(name: str) -> str:
+    """A source may print the very word that, in a filter, asks for what was not reported."""
+    return name.capitalize() if name == UNKNOWN else name
+
+
+def count_parameter(count: int | None) -> str:
+    return UNKNOWN if count is None else str(count)
+
+
+def _page_url(folder: str, parameter: str, name: str) -> str:
+    slug = re.sub(r"[^\w.]+", "-", name.casefold()).strip("-.")
+    if slug and spelling(slug) == spelling(name):
+        return f"/{folder}/{quote(slug)}/"
+    # No readable path leads back to this name.
+    return Asked(**{parameter: name}).url(f"/{folder}/")
+
+
+def hardware_url(name: str) -> str:
+    return _page_url("hardware", "hardware", name)
+
+
+def model_url(name: str) -> str:
+    return _page_url("models", "model", name)
