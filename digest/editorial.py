@@ -12,7 +12,7 @@ from digest.models import Issue
 from records.domain.errors import Invalid
 from records.domain.values import NAME, PROSE, URL, Kind, shown, text
 
-MOST_PICKS = 30
+MAX_PICKS = 30
 INTRODUCTION = text(20_000)
 
 
@@ -67,8 +67,8 @@ class Editorial:
         return asdict(self)
 
     def cleaned(self) -> "Editorial":
-        if len(self.picks) > MOST_PICKS:
-            raise Invalid.at("/picks", f"An issue holds at most {MOST_PICKS} picks.")
+        if len(self.picks) > MAX_PICKS:
+            raise Invalid.at("/picks", f"An issue holds at most {MAX_PICKS} picks.")
         return Editorial(
             headline=_line(self.headline, "/headline"),
             introduction=_clean(INTRODUCTION, self.introduction, "/introduction"),

@@ -15,7 +15,7 @@ _EDITORS_TEXT = ("headline", "introduction", "workshop_url", "picks", "amendment
 _NOT_TEXT = frozenset({"id", "key", "record", "into", "label", "status", "section", "thanks", "at"})
 
 
-def forget(subscribers: QuerySet[Subscriber]) -> None:
+def delete_subscribers(subscribers: QuerySet[Subscriber]) -> None:
     """Delete subscribers, and the mail still owed to them. Past deliveries stay as nameless counts."""
     with transaction.atomic():
         theirs = Delivery.objects.filter(subscriber__in=subscribers)
@@ -24,8 +24,8 @@ def forget(subscribers: QuerySet[Subscriber]) -> None:
         subscribers.delete()
 
 
-def forget_address(email: str) -> None:
-    forget(Subscriber.objects.filter(email=email.strip().lower()))
+def erase_address(email: str) -> None:
+    delete_subscribers(Subscriber.objects.filter(email=email.strip().lower()))
 
 
 def scrub(replace: Replace, *, near: Replace | None = None, related: Collection[str] = ()) -> None:

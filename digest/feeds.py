@@ -20,7 +20,7 @@ from digest.layout import Link, absolute
 from digest.models import Issue
 from records.log import store
 
-MOST_ITEMS = 20
+MAX_ITEMS = 20
 _NEVER = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -77,7 +77,7 @@ def build(kind: type[Rss | Atom], issues: Sequence[Issue], path: str) -> Syndica
 @require_safe
 def serve(request: HttpRequest, kind: type[Rss | Atom]) -> HttpResponseBase:
     issues = Issue.objects.published().select_related("corrects").prefetch_related("corrections")
-    feed = build(kind, list(issues[:MOST_ITEMS]), request.path)
+    feed = build(kind, list(issues[:MAX_ITEMS]), request.path)
     body = feed.writeString("utf-8").encode()
     # A hash of the body, because a contributor's credit can change without any issue changing.
     etag, modified = f'"{sha256(body).hexdigest()[:32]}"', int(feed.latest_post_date().timestamp())

@@ -26,7 +26,7 @@ from records.domain import display
 from records.domain.values import counted
 from records.infra.actors import credits_for
 
-MOST_GAPS, MOST_SNAPSHOTS, MOST_THANKS = 6, 5, 40
+MAX_GAPS, MAX_SNAPSHOTS, MAX_THANKS = 6, 5, 40
 _TITLES = {"corrections": "Corrections", "retractions": "Retractions", "labels": "Label changes"}
 
 
@@ -190,7 +190,7 @@ def _gaps(content: Content, turn: int) -> Iterator[Section]:
         yield Section("Gaps closed", entries)
     if titles := content.get("gaps_open"):
         first = turn % len(titles)  # so that each issue names others
-        chosen = (titles[first:] + titles[:first])[:MOST_GAPS]
+        chosen = (titles[first:] + titles[:first])[:MAX_GAPS]
         more = Link(f"See the {counted(len(titles), 'open gap')}", "/gaps/")
         lead = "No source-checked evidence yet, which says nothing about the hardware."
         yield Section("Evidence still wanted", lead=lead, items=[*map(Link, chosen)], more=more)
@@ -201,7 +201,7 @@ def _snapshots(content: Content) -> Iterator[Section]:
         return
     sealed = [news for news in snapshots if news["status"] == "sealed"]
     items = []
-    for news in (news for news in snapshots if news not in sealed[:-MOST_SNAPSHOTS]):
+    for news in (news for news in snapshots if news not in sealed[:-MAX_SNAPSHOTS]):
         what = (
             "withdrawn" if news["records"] is None else f"sealed, with {counted(news['records'], 'record')}"
         )
@@ -214,8 +214,8 @@ def _thanks(content: Content, credit: Mapping[str, str]) -> Iterator[Section]:
     names = sorted(
         {credit[actor] for actor in content.get("thanks", []) if actor in credit}, key=str.casefold
     )
-    if len(names) > MOST_THANKS:
-        names[MOST_THANKS:] = [counted(len(names) - MOST_THANKS, "other")]
+    if len(names) > MAX_THANKS:
+        names[MAX_THANKS:] = [counted(len(names) - MAX_THANKS, "other")]
     if names:
         listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
         yield Section("Thanks", lead=f"Thanks to {listed} for this issue's figures and corrections.")

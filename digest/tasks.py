@@ -10,7 +10,7 @@ def note_due_week() -> None:
 
 @jobs.every(3600, "digest.forget_unconfirmed")
 def forget_unconfirmed() -> None:
-    subscriptions.forget_unconfirmed()
+    subscriptions.delete_unconfirmed()
 
 
 @jobs.handler("digest.draft_week")

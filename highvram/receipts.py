@@ -19,7 +19,7 @@ from reviews.domain.workflow import State
 from reviews.models import Decision, Item, Outcome
 from reviews.queries import Step
 
-MOST_LATER_CHANGES = 200
+MAX_LATER_CHANGES = 200
 TURNS: dict[str, str] = {State.PENDING: "moderator", State.CHANGES_REQUESTED: "contributor"}
 
 
@@ -101,7 +101,7 @@ class Receipt:
             )
             positions += changes.values_list("position", flat=True)
         own = {outcome.decision_id for outcome in self.outcomes}
-        newest = store.read_at(sorted(positions)[-MOST_LATER_CHANGES:]) if positions else []
+        newest = store.read_at(sorted(positions)[-MAX_LATER_CHANGES:]) if positions else []
         return [logged for logged in newest if logged.entry.decision not in own]
 
     def summary(self) -> Json:

@@ -21,7 +21,7 @@ from records.domain.errors import Invalid
 from records.infra import jobs
 
 THREADS = 8
-MOST_WORKERS = 64
+MAX_WORKERS = 64
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -109,7 +109,7 @@ def serve(listener: socket.socket, *, workers: int) -> None:
             thread.join()
     options = {
         "bind": f"fd://{listener.detach()}",
-        "workers": min(max(workers, 1), MOST_WORKERS) + (0 if settings.REDIS_URL else 1),
+        "workers": min(max(workers, 1), MAX_WORKERS) + (0 if settings.REDIS_URL else 1),
         "worker_class": "highvram.server.Worker",
         "threads": THREADS,
         "preload_app": True,

@@ -23,7 +23,7 @@ def _prepare_log(*, using: str, **kwargs: Any) -> None:
 def _forget_answers(**kwargs: Any) -> None:
     from records.log import store
 
-    store.new_edition()
+    store.new_cache_epoch()
 
 
 class RecordsConfig(AppConfig):

@@ -48,7 +48,7 @@ def frame(screen: Screen) -> HttpResponse:
             render_to_string("digest/as_feed_item.html", {"reading": rendering.reading(issue)})
         )
     else:
-        letter = messages.Edition(issue).as_test("")
+        letter = messages.RenderedIssue(issue).as_test("")
         plain = HttpResponse(letter.body, content_type="text/plain; charset=utf-8")
         response = HttpResponse(letter.html) if form == "mail" else plain
     if form != "text":

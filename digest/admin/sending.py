@@ -10,7 +10,7 @@ from digest.mail import mailings
 from digest.models import Mailing
 from records.domain.errors import Invalid, Refusal
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 
 
 def test(screen: Screen) -> HttpResponse:
@@ -62,8 +62,8 @@ def mail(screen: Screen) -> HttpResponse:
         refusal,
         mailing=mailing,
         progress=mailings.progress(mailing) if mailing else None,
-        troubled=mailings.troubled(mailing)[:MOST_LISTED] if mailing else (),
-        most_listed=MOST_LISTED,
+        troubled=mailings.troubled(mailing)[:MAX_LISTED] if mailing else (),
+        most_listed=MAX_LISTED,
         readers=mailings.readers().count(),
         rate=settings.DIGEST_MAILS_PER_MINUTE,
         signup_open=settings.DIGEST_SIGNUP,

@@ -19,7 +19,7 @@ class SubscriberAdmin(ReadOnlyAdmin):
         return request.user.has_perm("digest.delete_subscriber")
 
     def delete_model(self, request: HttpRequest, obj: Subscriber) -> None:
-        erasure.forget(Subscriber.objects.filter(pk=obj.pk))
+        erasure.delete_subscribers(Subscriber.objects.filter(pk=obj.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Subscriber]) -> None:
-        erasure.forget(queryset)
+        erasure.delete_subscribers(queryset)

@@ -20,7 +20,7 @@ from records.log import store
 from records.models import Revision
 from records.proofs.entries import Logged
 
-MOST_CHANGES, MOST_FIGURES = 12, 4
+MAX_CHANGES, MAX_FIGURES = 12, 4
 _FIGURE_PATHS = ("value", "value_high", "unit", "qualifier", "dispersion")
 _STATUS_KINDS = (Retracted.kind, Merged.kind, Restored.kind)
 _ERASED = "The reason was erased by a redaction."
@@ -161,7 +161,7 @@ class _Group:
     count: int = 0
 
     def frozen(self) -> Change:
-        records, happening = self.owed + self.sample[: max(MOST_FIGURES - len(self.owed), 0)], self.happening
+        records, happening = self.owed + self.sample[: max(MAX_FIGURES - len(self.owed), 0)], self.happening
         return {
             "status": happening.status,
             "source": source_of(records[0]),
@@ -187,14 +187,14 @@ class _Tally:
     def add(self, story: Story, happening: Happening, *, owed: bool) -> None:
         self.count += 1
         key = story.after.source["key"], happening
-        if not (owed or key in self.groups or len(self.groups) < MOST_CHANGES):
+        if not (owed or key in self.groups or len(self.groups) < MAX_CHANGES):
             return
         group = self.groups.setdefault(key, _Group(happening))
         group.count += 1
         if owed:
             group.owed.append(story.after)
             group.shown_in.update(mention.issue.number for mention in story.mentions if mention.issue.number)
-        elif len(group.sample) < MOST_FIGURES:
+        elif len(group.sample) < MAX_FIGURES:
             group.sample.append(story.after)
 
     def listed(self) -> list[Change]:

@@ -14,7 +14,7 @@ _LENGTHS = {
     "context_depth": "depth {}",
     "concurrency": "concurrency {}",
 }
-_MOST_DISTINCTIONS = 3
+_MAX_DISTINCTIONS = 3
 
 
 def printed(content: Json) -> str:
@@ -73,7 +73,7 @@ def _distinctions(records: Sequence[Record]) -> list[str]:
     paths: list[str] = []
     told_apart = 1
     for field in sorted(FIELDS.values(), key=lambda field: "workload" not in field.keys):
-        if told_apart == len(records) or len(paths) == _MOST_DISTINCTIONS:
+        if told_apart == len(records) or len(paths) == _MAX_DISTINCTIONS:
             break
         if field.is_setup:
             kinds = len({repr([record.get(path) for path in (*paths, field.path)]) for record in records})

@@ -14,7 +14,7 @@ from records.domain.events import Published, SnapshotSealed, SnapshotWithdrawn
 from records.log import store
 from records.models import LogEntry, Revision
 
-MOST_SOURCES, MOST_FIGURES = 12, 48
+MAX_SOURCES, MAX_FIGURES = 12, 48
 
 
 def summarise(start: int, end: int, featured: Collection[str] = ()) -> Content:
@@ -42,7 +42,7 @@ def _new_records(start: int, end: int) -> QuerySet[Revision]:
 def _arrivals(new: QuerySet[Revision]) -> Iterator[Arrivals]:
     """Sources in the order that they arrived, which ranks nothing."""
     by_source = new.values("source_key").annotate(count=Count("*"), first=Min("since")).order_by("first")
-    counts = {row["source_key"]: row["count"] for row in by_source[:MOST_SOURCES]}
+    counts = {row["source_key"]: row["count"] for row in by_source[:MAX_SOURCES]}
     share = _share(list(counts.values()))
     for key, count in counts.items():
         if records := queries.records_in(new.filter(source_key=key).order_by("since")[:share]):
@@ -51,9 +51,7 @@ def _arrivals(new: QuerySet[Revision]) -> Iterator[Arrivals]:
 
 def _share(counts: list[int]) -> int:
     """The most figures that each source may print. What a small source leaves goes to the others."""
-    fitting = (
-        most for most in range(MOST_FIGURES, 0, -1) if sum(min(n, most) for n in counts) <= MOST_FIGURES
-    )
+    fitting = (most for most in range(MAX_FIGURES, 0, -1) if sum(min(n, most) for n in counts) <= MAX_FIGURES)
     return next(fitting)
 
 

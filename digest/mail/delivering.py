@@ -17,16 +17,21 @@ from django.db.models import Exists, F, Min, QuerySet
 from django.utils import timezone
 
 from digest.mail import mailings, messages, transport
-from digest.mail.transport import Fate, Outcome
+from digest.mail.transport import DeliveryResult, Outcome
 from digest.models import Delivery, Mailing, Pace, Subscriber
 from records.domain.values import counted
 from records.infra import jobs
 
-MOST_IN_A_BATCH, BATCH_SECONDS = 100, 5
+MAX_PER_BATCH, BATCH_SECONDS = 100, 5
 RETRY_AFTER = [timedelta(minutes=minutes) for minutes in (1, 5, 15, 60)]
-MOST_REFUSALS_IN_A_ROW = 10
+MAX_REFUSALS_IN_A_ROW = 10
 _UNANSWERED = "The worker stopped while handing this over."
-_ENDS_A_BATCH = (Fate.UNCERTAIN, Fate.OUTAGE, Fate.MISCONFIGURED, Fate.CALLED_OFF)
+_ENDS_A_BATCH = (
+    DeliveryResult.UNCERTAIN,
+    DeliveryResult.OUTAGE,
+    DeliveryResult.MISCONFIGURED,
+    DeliveryResult.CALLED_OFF,
+)
 PENDING, SENT, FAILED, UNCERTAIN = Delivery.Status
 
 
@@ -68,7 +73,7 @@ def send_batch(issue_id: int, run: int) -> None:
         return
     batch = _claimed(mailing, going)
     try:
-        last = _send(batch, messages.Edition(mailing.issue)) if batch.deliveries else None
+        last = _send(batch, messages.RenderedIssue(mailing.issue)) if batch.deliveries else None
     finally:
         batch.release()
     _follow_up(mailing, going, last)
@@ -79,7 +84,7 @@ def _claimed(mailing: Mailing, going: QuerySet[Mailing]) -> _Batch:
     pace, _ = Pace.objects.select_for_update().get_or_create()
     now, claim = timezone.now(), uuid.uuid4()
     due = mailing.deliveries.filter(status=PENDING, due_at__lte=now)
-    size = min(MOST_IN_A_BATCH, max(1, timedelta(seconds=BATCH_SECONDS) // _gap()))
+    size = min(MAX_PER_BATCH, max(1, timedelta(seconds=BATCH_SECONDS) // _gap()))
     if pace.free_at > now + timedelta(seconds=BATCH_SECONDS):
         size = 0  # a long wait is spent in the queue, where it holds no thread
     deliveries = list(due.select_related("subscriber").order_by("due_at", "pk")[:size])
@@ -94,17 +99,17 @@ def _wait_until(moment: datetime) -> None:
     time.sleep(max((moment - timezone.now()).total_seconds(), 0))
 
 
-def _send(batch: _Batch, edition: messages.Edition) -> Outcome:
+def _send(batch: _Batch, edition: messages.RenderedIssue) -> Outcome:
     """Returns the last letter's outcome."""
-    outcome, refusals, delivered = Outcome(Fate.CALLED_OFF), 0, False
+    outcome, refusals, delivered = Outcome(DeliveryResult.CALLED_OFF), 0, False
     with transport.connected() as server:
         for place, delivery in enumerate(batch.deliveries):
             _wait_until(batch.starts_at + _gap() * place)
             outcome = _deliver(batch, delivery, edition, server)
-            delivered |= outcome.fate is Fate.SENT
-            refusals = refusals + 1 if outcome.fate is Fate.REFUSED else 0
-            if refusals == MOST_REFUSALS_IN_A_ROW:
-                outcome = Outcome(Fate.MISCONFIGURED, outcome.detail)
+            delivered |= outcome.fate is DeliveryResult.SENT
+            refusals = refusals + 1 if outcome.fate is DeliveryResult.REFUSED else 0
+            if refusals == MAX_REFUSALS_IN_A_ROW:
+                outcome = Outcome(DeliveryResult.MISCONFIGURED, outcome.detail)
             if outcome.fate in _ENDS_A_BATCH:
                 break
     if delivered:
@@ -113,12 +118,12 @@ def _send(batch: _Batch, edition: messages.Edition) -> Outcome:
 
 
 def _deliver(
-    batch: _Batch, delivery: Delivery, edition: messages.Edition, server: transport.Transport
+    batch: _Batch, delivery: Delivery, edition: messages.RenderedIssue, server: transport.Transport
 ) -> Outcome:
     subscriber, row = delivery.subscriber, batch.row(delivery)
     if subscriber is None or subscriber.status != Subscriber.Status.ACTIVE:
         row.update(status=FAILED, claim=None, detail="The address was no longer on the list.")
-        return Outcome(Fate.NO_MAILBOX)
+        return Outcome(DeliveryResult.NO_MAILBOX)
 
     def about_to_hand_over() -> bool:
         answered_by = timezone.now() + _lease()
@@ -135,19 +140,19 @@ def _deliver(
 def _record(row: QuerySet[Delivery], delivery: Delivery, outcome: Outcome) -> None:
     fate, attempts = outcome.fate, delivery.attempts
     settled = {"claim": None, "attempts": attempts + 1, "detail": outcome.detail}
-    if fate is Fate.SENT:
+    if fate is DeliveryResult.SENT:
         # Whoever holds the row by now, it has gone.
         Delivery.objects.filter(pk=delivery.pk).update(status=SENT, **settled)
-    elif fate is Fate.UNCERTAIN:
+    elif fate is DeliveryResult.UNCERTAIN:
         row.update(status=UNCERTAIN, **settled)
-    elif fate is Fate.LATER and attempts < len(RETRY_AFTER):
+    elif fate is DeliveryResult.LATER and attempts < len(RETRY_AFTER):
         row.update(status=PENDING, due_at=timezone.now() + RETRY_AFTER[attempts], **settled)
-    elif fate in (Fate.LATER, Fate.REFUSED, Fate.NO_MAILBOX):
+    elif fate in (DeliveryResult.LATER, DeliveryResult.REFUSED, DeliveryResult.NO_MAILBOX):
         with transaction.atomic():
             row.update(status=FAILED, **settled)
-            if fate is Fate.NO_MAILBOX:
+            if fate is DeliveryResult.NO_MAILBOX:
                 Subscriber.objects.filter(deliveries=delivery).update(status=Subscriber.Status.SUPPRESSED)
-    elif fate is not Fate.CALLED_OFF:
+    elif fate is not DeliveryResult.CALLED_OFF:
         row.update(status=PENDING, detail="")  # the server's trouble costs the reader no attempt
 
 
@@ -155,7 +160,7 @@ def _record(row: QuerySet[Delivery], delivery: Delivery, outcome: Outcome) -> No
 def _follow_up(mailing: Mailing, going: QuerySet[Mailing], last: Outcome | None) -> None:
     if not going.select_for_update().exists():
         return
-    if last and last.fate is Fate.MISCONFIGURED:
+    if last and last.fate is DeliveryResult.MISCONFIGURED:
         mailings.hold(mailing.pk, f"The mail server refuses our mail: {last.detail}")
         return
     due_at = mailing.deliveries.filter(mailings.outstanding()).aggregate(next=Min("due_at"))["next"]
@@ -164,7 +169,7 @@ def _follow_up(mailing: Mailing, going: QuerySet[Mailing], last: Outcome | None)
         return
     bookable_at = Pace.objects.get().free_at - timedelta(seconds=BATCH_SECONDS)
     delay = max(max(due_at, bookable_at) - timezone.now(), timedelta())
-    if last and last.fate is Fate.OUTAGE:
+    if last and last.fate is DeliveryResult.OUTAGE:
         going.update(outages=F("outages") + 1, trouble=f"The mail server is out of reach: {last.detail}")
         delay = max(delay, timedelta(seconds=min(2 ** min(mailing.outages, 10), 300)))
     elif mailing.deliveries.filter(mailings.outstanding(), claim__isnull=False).exists():

@@ -28,8 +28,8 @@ def send_test(*, actor: User, issue: Issue, to: str) -> str:
     email = subscriptions.address(to)
     TESTS.spend(actor_id(actor))
     with transport.connected() as server:
-        fate, detail = server.send(messages.Edition(issue).as_test(email))
-    if fate is not transport.Fate.SENT:
+        fate, detail = server.send(messages.RenderedIssue(issue).as_test(email))
+    if fate is not transport.DeliveryResult.SENT:
         raise NotAllowed(f"The mail server did not take the test: {detail}", code="mail_refused")
     return email
 

@@ -27,11 +27,11 @@ _FOOTER = (
 )
 
 
-def leaving_signer() -> Signer:
+def unsubscribe_signer() -> Signer:
     return Signer(salt="digest.unsubscribe", sep=".")
 
 
-def confirming_signer() -> TimestampSigner:
+def confirmation_signer() -> TimestampSigner:
     return TimestampSigner(salt="digest.confirm", sep=".")
 
 
@@ -39,7 +39,7 @@ def _host() -> str:
     return (urlsplit(settings.BASE_URL).hostname or "localhost").encode("idna").decode()
 
 
-class Letter(EmailMultiAlternatives):
+class Message(EmailMultiAlternatives):
     """A text part and an HTML part, for one reader."""
 
     def __init__(self, subject: str, text: str, html: str, to: str, headers: dict[str, str]) -> None:
@@ -70,7 +70,7 @@ def subject_of(issue: Issue) -> str:
     return f"HighVRAM {issue}: {issue.headline or in_brief(issue)}"
 
 
-class Edition:
+class RenderedIssue:
     """An issue rendered once, to be addressed to many readers."""
 
     def __init__(self, issue: Issue) -> None:
@@ -86,13 +86,13 @@ class Edition:
             f"Read on the web: <{reading.url}>\nUnsubscribe: <{self._blank}>\n"
         )
 
-    def _letter(self, subject: str, to: str, leave_at: str, headers: dict[str, str]) -> Letter:
+    def _letter(self, subject: str, to: str, leave_at: str, headers: dict[str, str]) -> Message:
         text, html = (part.replace(self._blank, leave_at) for part in (self._text, self._html))
         common = {"List-Id": f"HighVRAM digest <digest.{_host()}>", "Auto-Submitted": "auto-generated"}
-        return Letter(subject, text, html, to, headers | common)
+        return Message(subject, text, html, to, headers | common)
 
-    def to(self, subscriber: Subscriber) -> Letter:
-        url = absolute(reverse("digest:unsubscribe", args=[leaving_signer().sign(subscriber.id.hex)]))
+    def to(self, subscriber: Subscriber) -> Message:
+        url = absolute(reverse("digest:unsubscribe", args=[unsubscribe_signer().sign(subscriber.id.hex)]))
         headers = {
             # The same on every attempt, so that a mail client drops a second copy.
             "Message-ID": f"<{self.issue.guid.hex}.{subscriber.id.hex[:16]}@{_host()}>",
@@ -103,18 +103,18 @@ class Edition:
         }
         return self._letter(self.subject, subscriber.email, url, headers)
 
-    def as_test(self, address: str) -> Letter:
+    def as_test(self, address: str) -> Message:
         headers = {"Message-ID": make_msgid(domain=_host())}
         return self._letter(f"[Test] {self.subject}", address, absolute(reverse("digest:archive")), headers)
 
 
-def confirmation(subscriber: Subscriber) -> Letter:
+def confirmation(subscriber: Subscriber) -> Message:
     subject = "Confirm your HighVRAM digest"
-    url = absolute(reverse("digest:confirm", args=[confirming_signer().sign(subscriber.id.hex)]))
+    url = absolute(reverse("digest:confirm", args=[confirmation_signer().sign(subscriber.id.hex)]))
     lead = "Someone asked for the weekly HighVRAM digest to be sent to this address."
     footer = f"If it was not you, do nothing. The link works for {CONFIRMATION_DAYS} days."
     html = _html("confirm", subject=subject, lead=lead, url=url, footer=footer)
     headers = {"Message-ID": make_msgid(domain=_host()), "Auto-Submitted": "auto-generated"}
-    return Letter(
+    return Message(
         subject, f"{lead}\n\nConfirm it here:\n{url}\n\n{footer}\n", html, subscriber.email, headers
     )

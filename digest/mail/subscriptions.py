@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from digest import erasure
 from digest.mail import messages, transport
-from digest.mail.transport import Fate
+from digest.mail.transport import DeliveryResult
 from digest.models import Subscriber
 from records.domain.errors import Forbidden, Invalid, NotFound, Throttled
 from records.infra import jobs
@@ -61,7 +61,7 @@ def send_confirmation(subscriber_id: str) -> None:
         return
     with transport.connected() as server:
         fate, _ = server.send(messages.confirmation(subscriber))
-    if fate in (Fate.LATER, Fate.OUTAGE, Fate.MISCONFIGURED):
+    if fate in (DeliveryResult.LATER, DeliveryResult.OUTAGE, DeliveryResult.MISCONFIGURED):
         # Without the server's words, which may quote the address: a job's error outlives a subscription.
         raise ConnectionError(f"The mail server did not take a confirmation mail ({fate.name.lower()}).")
 
@@ -69,7 +69,7 @@ def send_confirmation(subscriber_id: str) -> None:
 def to_confirm(token: str) -> Subscriber:
     expired = NotFound("This link has expired. Sign up again for a new one.")
     try:
-        subscriber_id = messages.confirming_signer().unsign(token, max_age=_LINK_LIFE)
+        subscriber_id = messages.confirmation_signer().unsign(token, max_age=_LINK_LIFE)
     except SignatureExpired:
         raise expired from None
     except BadSignature:
@@ -87,15 +87,17 @@ def confirm(token: str) -> None:
 
 def to_leave(token: str) -> QuerySet[Subscriber]:
     try:
-        return Subscriber.objects.filter(pk=uuid.UUID(messages.leaving_signer().unsign(token)))
+        return Subscriber.objects.filter(pk=uuid.UUID(messages.unsubscribe_signer().unsign(token)))
     except BadSignature:
         raise NotFound(_BROKEN) from None
 
 
 def leave(token: str) -> None:
-    erasure.forget(to_leave(token))
+    erasure.delete_subscribers(to_leave(token))
 
 
-def forget_unconfirmed() -> None:
+def delete_unconfirmed() -> None:
     before = timezone.now() - _LINK_LIFE - timedelta(days=1)
-    erasure.forget(Subscriber.objects.filter(status=Subscriber.Status.UNCONFIRMED, asked_at__lt=before))
+    erasure.delete_subscribers(
+        Subscriber.objects.filter(status=Subscriber.Status.UNCONFIRMED, asked_at__lt=before)
+    )

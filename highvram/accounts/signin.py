@@ -53,7 +53,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def set_password(self, user: User, password: str) -> None:
         super().set_password(user, password)
-        throttling.forget_failures(user)  # whoever needed a reset has probably locked themselves out
+        throttling.clear_failures(user)  # whoever needed a reset has probably locked themselves out
 
     def can_delete_email(self, email_address: EmailAddress) -> bool:
         return not email_address.verified and bool(super().can_delete_email(email_address))

@@ -5,5 +5,5 @@ from records.infra import jobs
 
 @jobs.every(3600, "accounts.tidy")
 def tidy() -> None:
-    idempotency.forget_old()
+    idempotency.delete_expired()
     account_erasure.erase_abandoned()

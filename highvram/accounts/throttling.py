@@ -41,7 +41,7 @@ def account_tried(request: HttpRequest, credentials: Mapping[str, Any] | None) -
     return salted_hmac("login", login.lower(), algorithm="sha256").hexdigest()
 
 
-def forget_failures(user: User) -> None:
+def clear_failures(user: User) -> None:
     AccessAttempt.objects.filter(username=str(user.pk)).delete()
 
 

@@ -4,7 +4,7 @@ from hashlib import sha256
 from highvram.accounts.models import ApiToken, User
 from records.domain.errors import NotAllowed, NotFound
 
-MOST_TOKENS = 100
+MAX_TOKENS = 100
 
 
 def _digest(token: str) -> str:
@@ -21,8 +21,8 @@ def create_own(user: User, name: str) -> str:
     """A name is used once, so that its owner can tell tokens apart, and reloading the page makes no second."""
     if user.tokens.filter(name=name).exists():
         raise NotAllowed("You already have a token of this name. If you have lost it, revoke it first.")
-    if user.tokens.count() >= MOST_TOKENS:
-        raise NotAllowed(f"An account can have {MOST_TOKENS} tokens. Revoke one first.")
+    if user.tokens.count() >= MAX_TOKENS:
+        raise NotAllowed(f"An account can have {MAX_TOKENS} tokens. Revoke one first.")
     return create(user, name)
 
 

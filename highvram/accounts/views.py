@@ -65,7 +65,7 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 def download(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     throttling.DOWNLOADS.spend(str(user.pk))
-    data = orjson.dumps(data_export.everything(user), option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z)
+    data = orjson.dumps(data_export.account_data(user), option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z)
     saved_as = {"Content-Disposition": 'attachment; filename="highvram-account.json"'}
     return HttpResponse(data, content_type="application/json", headers=saved_as)
 

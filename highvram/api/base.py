@@ -11,7 +11,7 @@ from rest_framework.utils.urls import replace_query_param
 from highvram.accounts.models import User
 from records.domain.fields import Json, unknown_key
 
-PAGE_SIZE, LARGEST_PAGE = 50, 500
+PAGE_SIZE, MAX_PAGE_SIZE = 50, 500
 
 
 class Body(serializers.Serializer[Any]):
@@ -31,7 +31,7 @@ def optional_text() -> serializers.CharField:
 
 
 class Paging(serializers.Serializer[Any]):
-    limit = serializers.IntegerField(min_value=1, max_value=LARGEST_PAGE, default=PAGE_SIZE)
+    limit = serializers.IntegerField(min_value=1, max_value=MAX_PAGE_SIZE, default=PAGE_SIZE)
 
 
 def read(shape: type[serializers.Serializer[Any]], data: Any) -> Json:

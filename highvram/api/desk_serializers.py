@@ -12,7 +12,7 @@ from reviews.domain.workflow import State
 from reviews.models import Item
 from reviews.queries import review_queue
 
-_LARGEST_ID = 2**62
+_MAX_ID = 2**62
 
 
 class Reasons(Body):
@@ -31,7 +31,7 @@ class SourceCheck(Reasons):
 
 
 class SeenItem(Seen):
-    id = shape.IntegerField(min_value=1, max_value=_LARGEST_ID)
+    id = shape.IntegerField(min_value=1, max_value=_MAX_ID)
 
 
 class BulkVerdict(Reasons):
@@ -47,7 +47,7 @@ class QueueQuery(Paging):
     appeals = shape.BooleanField(required=False)
     own = shape.BooleanField(required=False, help_text="List instead what you may not decide.")
     q = shape.CharField(required=False, allow_blank=True, max_length=200)
-    after = shape.IntegerField(required=False, min_value=0, max_value=_LARGEST_ID)
+    after = shape.IntegerField(required=False, min_value=0, max_value=_MAX_ID)
 
 
 class Queued(shape.Serializer[Item]):

@@ -11,13 +11,13 @@ from rest_framework.request import Request
 
 from records.domain.errors import TooLarge
 from reviews.intake import jsontext
-from reviews.intake.limits import MOST_BYTES
+from reviews.intake.limits import MAX_BYTES
 
 
 def read_body(stream: IO[bytes]) -> bytes:
-    body = stream.read(MOST_BYTES + 1)
-    if len(body) > MOST_BYTES:
-        raise TooLarge(f"A request can be {MOST_BYTES // 2**20} MB at most.")
+    body = stream.read(MAX_BYTES + 1)
+    if len(body) > MAX_BYTES:
+        raise TooLarge(f"A request can be {MAX_BYTES // 2**20} MB at most.")
     return body
 
 

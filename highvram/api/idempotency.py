@@ -16,7 +16,7 @@ from highvram.http import idempotency
 from highvram.http.errors import as_refusal, problem_response
 from records.domain.errors import Invalid, TooLarge
 
-HEADER, LONGEST_KEY = "Idempotency-Key", 255
+HEADER, MAX_KEY_LENGTH = "Idempotency-Key", 255
 PARAMETER = OpenApiParameter(
     HEADER,
     str,
@@ -66,8 +66,8 @@ class IdempotencyMiddleware:
         if user is None:
             return self.get_response(request)  # the view says why that will not do
         key = request.headers[HEADER].strip().strip('"')  # the draft standard quotes it; most clients do not
-        if not 0 < len(key) <= LONGEST_KEY:
-            raise Invalid(f"An {HEADER} has 1 to {LONGEST_KEY} characters.")
+        if not 0 < len(key) <= MAX_KEY_LENGTH:
+            raise Invalid(f"An {HEADER} has 1 to {MAX_KEY_LENGTH} characters.")
         # The body is read before the transaction begins, so that a slow upload holds no lock.
         fingerprint = idempotency.digest([request.get_full_path().encode(), request.body])
         return idempotency.run(

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from highvram.api.base import LARGEST_PAGE, Paging, page, read
+from highvram.api.base import MAX_PAGE_SIZE, Paging, page, read
 from highvram.api.log import position
 from highvram.api.schema import a_page, an_object
 from records.queries import cited_changes, prov
@@ -28,7 +28,7 @@ _CHANGES = an_object(**a_page(_CHANGE)["properties"], not_in_snapshot={"type": "
 
 
 class ChangesQuery(Paging):
-    limit = serializers.IntegerField(min_value=1, max_value=LARGEST_PAGE, default=LARGEST_PAGE)
+    limit = serializers.IntegerField(min_value=1, max_value=MAX_PAGE_SIZE, default=MAX_PAGE_SIZE)
     since = serializers.CharField(
         default="", allow_blank=True, help_text="A snapshot's number or identifier."
     )

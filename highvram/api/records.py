@@ -19,7 +19,7 @@ from records.domain.metrics import METRICS
 from records.domain.records import ERASED_REASON, Label
 from records.proofs.entries import Logged
 from records.queries.as_of import size_as_of
-from records.queries.cache import until_records_change
+from records.queries.cache import cache_until_records_change
 
 
 def _name() -> serializers.CharField:
@@ -56,7 +56,7 @@ def _find(asked: tuple[tuple[str, Any], ...]) -> tuple[list[orjson.Fragment], st
     return [orjson.Fragment(data) for _, data in rows[:limit]], following
 
 
-_find_remembered = until_records_change()(_find)
+_find_remembered = cache_until_records_change()(_find)
 
 
 class RecordList(APIView):

@@ -30,7 +30,7 @@ _TELLING = {
     "profile.workload.kv_cache",
     "timing_definition",
 }
-_MOST_COMPARED = 8
+_MAX_COMPARED = 8
 
 
 class Fact(NamedTuple):
@@ -161,8 +161,8 @@ def _nearest(ours: Sequence[Json], theirs: Sequence[Json]) -> tuple[Json, Json]:
 
 def findings(item: Item, rows: Sequence[Json]) -> Iterator[tuple[Json, list[Pair]]]:
     """Each finding, with what it compared set side by side. Only the first few get that."""
-    record_ids = [name for finding in item.findings for name in finding["records"][:2]][:_MOST_COMPARED]
-    item_ids = [number for finding in item.findings for number in finding["items"][:2]][:_MOST_COMPARED]
+    record_ids = [name for finding in item.findings for name in finding["records"][:2]][:_MAX_COMPARED]
+    item_ids = [number for finding in item.findings for number in finding["items"][:2]][:_MAX_COMPARED]
     published = records.records_by_id(record_ids)
     others = Item.objects.filter(kind=Item.Kind.SUBMISSION).in_bulk(item_ids)
     theirs = {

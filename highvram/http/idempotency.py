@@ -79,5 +79,5 @@ def form(request: HttpRequest, respond: Callable[[], HttpResponse]) -> HttpRespo
     return run(signed_in(request), key, key, respond)
 
 
-def forget_old() -> None:
+def delete_expired() -> None:
     Reply.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()

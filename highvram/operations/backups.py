@@ -40,7 +40,7 @@ def write(path: Path, progress: Progress = silent) -> dict[str, Any]:
         # a snapshot's file is stored before its seal commits, so it is read after.
         _add_keys(archive)
         _add_files(archive, _stored_files(_CHECKPOINTS), progress)
-        with dump.one_moment():
+        with dump.read_transaction():
             manifest = _add_tables(archive, progress)
         _add_files(archive, _stored_files("", skipping=(_CHECKPOINTS, _DISPOSABLE)), progress)
         if LogEntry.objects.filter(position__gte=manifest["log_size"], kind=Redacted.kind).exists():

@@ -14,7 +14,7 @@ from records.infra import jobs
 from records.log import store
 
 logger = logging.getLogger(__name__)
-LONGEST_SILENCE_SECONDS = 60
+MAX_HEARTBEAT_AGE_SECONDS = 60
 
 
 def seconds_since(name: Routine.Name) -> float | None:
@@ -43,7 +43,7 @@ def _worker() -> str | None:
     silence = seconds_since(Routine.Name.HEARTBEAT)
     if silence is None:
         return "no heartbeat yet"
-    return f"no heartbeat for {silence:.0f} s" if silence > LONGEST_SILENCE_SECONDS else None
+    return f"no heartbeat for {silence:.0f} s" if silence > MAX_HEARTBEAT_AGE_SECONDS else None
 
 
 def _jobs() -> str | None:

@@ -20,7 +20,7 @@ logger = logging.getLogger("highvram.requests")
 LOOPBACK = ("127.0.0.1", "::1")
 _GIVEN_ID = re.compile(r"[\w.-]{8,64}", re.ASCII)
 _MEGABYTE = 1024 * 1024
-_MOST_DISCARDED_MB = 100
+_MAX_DISCARDED_MB = 100
 
 
 def with_whole_bodies(application: WSGIApplication) -> WSGIApplication:
@@ -45,7 +45,7 @@ def with_whole_bodies(application: WSGIApplication) -> WSGIApplication:
 def _discard(stream: Any) -> None:
     """Most clients read no answer until they have sent everything, and would see a broken pipe for the 413."""
     with suppress(OSError):
-        for _ in range(_MOST_DISCARDED_MB):
+        for _ in range(_MAX_DISCARDED_MB):
             if not stream.read(_MEGABYTE):
                 return
 

@@ -38,7 +38,7 @@ def restore(path: Path, progress: Progress = silent) -> dict[str, Any]:
         manifest = _manifest(archive)
         keys = _keys(archive)
         _make_room(undo)
-        with dump.one_change():
+        with dump.migration_transaction():
             if connection.introspection.table_names():
                 raise NotAllowed(
                     "There is a site here already. Restore into an empty data folder and database."
@@ -142,7 +142,7 @@ def _put_tables(archive: ZipFile, manifest: dict[str, Any], progress: Progress) 
         if model._base_manager.count() != described["rows"]:
             raise Corrupt(f"The backup's table {table} should have {described['rows']} rows.")
         progress("Restoring tables", done, len(models))
-    dump.settle()
+    dump.check_deferred_constraints()
 
 
 def _put_files(archive: ZipFile, undo: ExitStack, progress: Progress) -> None:
@@ -157,6 +157,6 @@ def _put_files(archive: ZipFile, undo: ExitStack, progress: Progress) -> None:
 
 
 def _upgrade() -> None:
-    executor = MigrationExecutor(connection, lambda *event: dump.settle())
+    executor = MigrationExecutor(connection, lambda *event: dump.check_deferred_constraints())
     executor.migrate(executor.loader.graph.leaf_nodes())
     call_command("migrate", interactive=False, verbosity=0)  # its signal installs the guards

@@ -24,7 +24,7 @@ def heartbeat() -> None:
 @jobs.every(600, "operations.clean_up")
 def clean_up() -> None:
     files.remove_abandoned(Path(settings.MEDIA_ROOT))
-    rate_limits.forget_expired()
+    rate_limits.delete_expired()
     Session.objects.filter(expire_date__lt=timezone.now()).delete()
 
 

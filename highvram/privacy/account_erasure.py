@@ -14,7 +14,7 @@ from django.contrib.sessions.models import Session
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from digest.erasure import forget_address
+from digest.erasure import erase_address
 from highvram.accounts import roles, throttling
 from highvram.accounts.models import Reply, User
 from records.infra import batching
@@ -33,14 +33,14 @@ def erase(user: User) -> None:
         verified = EmailAddress.objects.filter(user=user, verified=True).values_list("email", flat=True)
         addresses = sorted({*verified, "" if user.signed_up else user.email.lower()} - {""})
         names = [name for name in (user.username, user.credit) if name]
-        erasure.forget(user, names, addresses)
+        erasure.erase_from_items(user, names, addresses)
         for address in addresses:
-            forget_address(address)
-        _forget_replies(user, [*names, *addresses])
+            erase_address(address)
+        _erase_from_replies(user, [*names, *addresses])
         _end_sessions(user, addresses)
         for model in (EmailAddress, Authenticator):
             model.objects.filter(user=user).delete()
-        throttling.forget_failures(user)
+        throttling.clear_failures(user)
         user.tokens.all().delete()
         _empty(user)
         about = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(User))
@@ -65,7 +65,7 @@ def _empty(user: User) -> None:
     user.user_permissions.clear()
 
 
-def _forget_replies(user: User, words: list[str]) -> None:
+def _erase_from_replies(user: User, words: list[str]) -> None:
     """A moderator's kept replies quote the items that they decided."""
     Reply.objects.filter(user=user).delete()
     replace = erasure.replacing(words)

@@ -17,7 +17,7 @@ from reviews.models import Decision, ItemVersion, Mail, Message
 from reviews.services import outbox
 
 
-def everything(user: User) -> Json:
+def account_data(user: User) -> Json:
     """Without secrets, and without what moderators noted in private."""
     addresses, wanted = EmailAddress.objects.filter(user=user), outbox.preference(user)
     subscribed = Subscriber.objects.filter(email__in=addresses.filter(verified=True).values("email"))

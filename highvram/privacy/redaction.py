@@ -73,7 +73,7 @@ def redact(
         decision = decision_log.write(
             Decision.Action.REDACT, actor, reason=reason, private_note=private_note, record_id=record_id
         )
-        redaction.carry_out(log, plan, reason, decision_log.cause(decision))
+        redaction.apply(log, plan, reason, decision_log.cause(decision))
         # Last, since it cannot be rolled back; and not after the commit, when a crash would leave it undone.
         mail_files.scrub(plan, related[Item])
     cache.clear()

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 
 from records.domain.fields import FIELDS
 from records.domain.names import spelling
-from records.domain.values import MOST_ENTRIES, NAME, URL, BadValue, shown
+from records.domain.values import MAX_ENTRIES, NAME, URL, BadValue, shown
 from records.models.catalogue import Hardware, KnownModel, WantedHardware, WantedPair
 
 
@@ -33,8 +33,8 @@ class Lines(forms.CharField):
                 entries += [self.read(line.strip())] if line.strip() else []
             except BadValue as error:
                 raise ValidationError(f"Line {number}: {error}") from None
-        if len(entries) > MOST_ENTRIES:
-            raise ValidationError(f"A list has at most {MOST_ENTRIES} entries.")
+        if len(entries) > MAX_ENTRIES:
+            raise ValidationError(f"A list has at most {MAX_ENTRIES} entries.")
         return list(dict.fromkeys(entries))
 
 

@@ -21,13 +21,13 @@ from records.domain.records import Label, Record
 from records.models import Revision
 from records.models.catalogue import WantedHardware, WantedPair
 from records.queries import filters
-from records.queries.cache import until_records_change
+from records.queries.cache import cache_until_records_change
 from records.queries.catalogue import cached_catalogue
 
 # Every checked record has a standing; saying so lets a partial index answer.
 _CHECKED = Q(label__in=(Label.SOURCE_CHECKED, Label.REPRODUCED), standing__isnull=False)
-_FEW, _MOST_CONTRADICTED = 10, 20_000
-_MOST_READY, _MOST_CANDIDATES, _MOST_COMPARISONS = 2_000, 500, 1_000
+_FEW, _MAX_CONTRADICTED = 10, 20_000
+_MAX_READY, _MAX_CANDIDATES, _MAX_COMPARISONS = 2_000, 500, 1_000
 
 
 class State(StrEnum):
@@ -83,7 +83,7 @@ def gaps(size: int | None = None) -> Gaps:
 
 
 def records_on(name: str, size: int | None = None) -> QuerySet[Revision]:
-    return filters.passing(filters.Filters(hardware=name, size=size))
+    return filters.matching_revisions(filters.Filters(hardware=name, size=size))
 
 
 def sound(records: Iterable[Record], names: Catalogue) -> Iterator[Record]:
@@ -91,7 +91,7 @@ def sound(records: Iterable[Record], names: Catalogue) -> Iterator[Record]:
     return (record for record in records if contradiction(record.content, names) is None)
 
 
-@until_records_change(8)
+@cache_until_records_change(8)
 def _answered(listed: Gaps, size: int | None) -> Gaps:
     names, on = cached_catalogue(), cache(lambda name: records_on(name, size))
     has_candidates = cache(lambda name: on(name).filter(pair_key__isnull=False).exists())
@@ -110,7 +110,7 @@ def _answered(listed: Gaps, size: int | None) -> Gaps:
 
 
 def _one(side: QuerySet[Revision], names: Catalogue) -> tuple[Record, ...]:
-    for most in (_FEW, _MOST_CONTRADICTED):
+    for most in (_FEW, _MAX_CONTRADICTED):
         records = queries.records_in(side[:most])
         if (found := tuple(islice(sound(records, names), 1))) or len(records) < most:
             break
@@ -120,7 +120,7 @@ def _one(side: QuerySet[Revision], names: Catalogue) -> tuple[Record, ...]:
 def _by_artifact(side: QuerySet[Revision], names: Catalogue) -> dict[tuple[str, str], list[Record]]:
     """Records under each key that a partner would share with them."""
     found = defaultdict(list)
-    for record in sound(queries.records_in(side[:_MOST_CANDIDATES]), names):
+    for record in sound(queries.records_in(side[:_MAX_CANDIDATES]), names):
         key, model = pair_key(record.content), record.profile["model"]
         for identity in (model["sha256"], model["revision"]):
             if key and identity:
@@ -130,14 +130,14 @@ def _by_artifact(side: QuerySet[Revision], names: Catalogue) -> dict[tuple[str, 
 
 def _pair(sides: list[QuerySet[Revision]], requires: tuple[str, ...], names: Catalogue) -> tuple[Record, ...]:
     ready = [side.filter(pair_key__isnull=False) for side in sides]
-    keys = [set(side.values_list("pair_key", flat=True)[:_MOST_READY]) for side in ready]
+    keys = [set(side.values_list("pair_key", flat=True)[:_MAX_READY]) for side in ready]
     # Looking each side's keys up on the other finds a rare partner among any number of records.
     shared = keys[0] & keys[1]
     for own, other in ((keys[0], ready[1]), (keys[1], ready[0])):
-        shared |= set(other.filter(pair_key__in=own).values_list("pair_key", flat=True)[:_MOST_READY])
+        shared |= set(other.filter(pair_key__in=own).values_list("pair_key", flat=True)[:_MAX_READY])
     ours, theirs = (_by_artifact(side.filter(pair_key__in=shared), names) for side in ready)
     candidates = (pair for key in ours if key in theirs for pair in product(ours[key], theirs[key]))
-    for a, b in islice(candidates, _MOST_COMPARISONS):
+    for a, b in islice(candidates, _MAX_COMPARISONS):
         if controlled_pair(a.content, b.content, names, requires=requires).verdict is Verdict.MATCHED:
             return a, b
     return ()

@@ -10,7 +10,7 @@ from records.domain.fields import CONTENT, Json
 from records.domain.names import Catalogue
 from records.domain.records import Record
 from records.infra.db import sql
-from records.queries.cache import until_records_change, while_the_log_only_grows
+from records.queries.cache import cache_until_records_change, immutable_cache
 from records.queries.catalogue import cached_catalogue
 
 _SAMPLE, _SHORTLIST, _COMPARED = 40, 16, 4
@@ -49,7 +49,7 @@ def _sample(name: str) -> tuple[int, ...]:
     return *(since for (since,) in ready), *queries.positions(queries.Filters(hardware=name), limit=_SAMPLE)
 
 
-@while_the_log_only_grows(64)
+@immutable_cache(64)
 def _shortlist(positions: tuple[int, ...]) -> dict[tuple[str, str], Record]:
     """From a sample of a side, the most complete record for each metric and model, the best first."""
     names, sample = cached_catalogue(), queries.records_at(positions)
@@ -60,7 +60,7 @@ def _shortlist(positions: tuple[int, ...]) -> dict[tuple[str, str], Record]:
     return best
 
 
-@while_the_log_only_grows(128)
+@immutable_cache(128)
 def _nearest(gap: Gap, samples: tuple[tuple[int, ...], ...]) -> Nearest:
     names, shortlists = cached_catalogue(), list(map(_shortlist, samples))
     ours, theirs = shortlists
@@ -84,7 +84,7 @@ def _nearest(gap: Gap, samples: tuple[tuple[int, ...], ...]) -> Nearest:
     return Nearest(tuple(sides), differs)
 
 
-@until_records_change(2)
+@cache_until_records_change(2)
 def _all(pairs: tuple[Gap, ...]) -> tuple[Nearest, ...]:
     samples = {name: _sample(name) for name in {name for gap in pairs for name in gap.sides}}
     return tuple(_nearest(gap, tuple(samples[name] for name in gap.sides)) for gap in pairs)

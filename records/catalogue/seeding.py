@@ -25,4 +25,4 @@ def seed() -> None:
         with transaction.atomic():
             if not model.history.exists():
                 bulk_create_with_history([model(**row) for row in rows], model)
-                store.new_edition()
+                store.new_cache_epoch()

@@ -1,11 +1,13 @@
 """The import hook that serves `table.RENAMED`, with a `DeprecationWarning` for each old name."""
 
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from itertools import takewhile
 from types import ModuleType
 from typing import Any
 
@@ -19,7 +21,11 @@ def _warn(old: str) -> None:
     message = f"{old} is deprecated; use {RENAMED[old]}.".replace(":", ".")
     if ".compat" in RENAMED[old]:
         message = f"{old.replace(':', '.')} is deprecated, and HighVRAM no longer uses it."
-    warnings.warn(message, DeprecationWarning, stacklevel=3)
+    # Python leaves its own import machinery out of the count, but not this file or `import_module`.
+    callers = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe())]
+    counted = [name for name in callers if "importlib._bootstrap" not in name]
+    ours = takewhile(lambda name: name in (__file__, import_module.__code__.co_filename), counted)
+    warnings.warn(message, DeprecationWarning, stacklevel=len(list(ours)) + 1)
 
 
 def _locate(module: str, name: str) -> tuple[ModuleType, str]:

@@ -15,7 +15,7 @@ from records.domain.values import PROSE, reason_given
 
 
 @dataclass(frozen=True)
-class Standard:
+class ReproductionPolicy:
     """What a reproduction is held to on this site."""
 
     catalogue: Catalogue
@@ -23,7 +23,7 @@ class Standard:
 
 
 @dataclass(frozen=True)
-class Fit:
+class ReproductionCheck:
     """How one record stands as a reproduction of another."""
 
     obstacles: tuple[str, ...]
@@ -64,7 +64,7 @@ def _author(record: Record) -> str:
     return "".join((record.source["author"] or "").casefold().split()).removeprefix("@").removeprefix("u/")
 
 
-def fit(record: Record, other: Record, standard: Standard) -> Fit:
+def check_reproduction(record: Record, other: Record, standard: ReproductionPolicy) -> ReproductionCheck:
     obstacles = []
     if other.status is not Status.ACTIVE:
         obstacles.append(f"It is {other.status}.")
@@ -81,10 +81,10 @@ def fit(record: Record, other: Record, standard: Standard) -> Fit:
         if paths:
             obstacles.append(f"{lead}: {', '.join(FIELDS[path].title for path in paths)}.")
     ours, theirs = Decimal(record.get("value")), Decimal(other.get("value"))
-    return Fit(tuple(obstacles), abs(theirs - ours) * 100 <= ours * standard.band_percent)
+    return ReproductionCheck(tuple(obstacles), abs(theirs - ours) * 100 <= ours * standard.band_percent)
 
 
-def _why_not(found: Fit, standard: Standard) -> str:
+def _why_not(found: ReproductionCheck, standard: ReproductionPolicy) -> str:
     return " ".join(found.obstacles) or f"Its value is more than {standard.band_percent}% away."
 
 
@@ -103,7 +103,7 @@ def relabel(
     *,
     seen: int,
     reason: str | None,
-    standard: Standard,
+    standard: ReproductionPolicy,
     reproduction: Record | None = None,
     self_checked: bool = False,
 ) -> list[Event]:
@@ -122,7 +122,7 @@ def relabel(
     if label is Label.REPRODUCED:
         if reproduction is None:
             raise NotAllowed("Name the record that reproduces this one.", code="evidence_missing")
-        if not (found := fit(record, reproduction, standard)).reproduces:
+        if not (found := check_reproduction(record, reproduction, standard)).reproduces:
             why = _why_not(found, standard)
             raise NotAllowed(f"{reproduction.id} is not a reproduction. {why}", code="not_a_reproduction")
         linked = reproduction.id
@@ -137,7 +137,7 @@ def link_disagreement(
     *,
     seen: int,
     reason: str | None,
-    standard: Standard,
+    standard: ReproductionPolicy,
     self_checked: bool = False,
 ) -> list[Event]:
     reason = PROSE.clean(reason, "/reason")
@@ -145,7 +145,7 @@ def link_disagreement(
     record.must_be_active()
     if other.id in record.standing.disagreements:
         raise NotAllowed(f"{other.id} is already linked as a disagreement.")
-    if not (found := fit(record, other, standard)).disagrees:
+    if not (found := check_reproduction(record, other, standard)).disagrees:
         why = " ".join(found.obstacles) or f"Its value is within {standard.band_percent}%."
         raise NotAllowed(f"{other.id} is not a disagreement. {why}", code="not_a_disagreement")
     label = record.label
@@ -169,9 +169,9 @@ def void_check(record: Record) -> list[Event]:
     return [Relabelled(old=record.label, new=Label.UNREVIEWED, reason=reason, automatic=True)]
 
 
-def recheck_reproduction(record: Record, reproduction: Record, standard: Standard) -> list[Event]:
+def recheck_reproduction(record: Record, reproduction: Record, standard: ReproductionPolicy) -> list[Event]:
     """What follows for a reproduced record when it, or its reproduction, has changed."""
-    if (found := fit(record, reproduction, standard)).reproduces:
+    if (found := check_reproduction(record, reproduction, standard)).reproduces:
         return []
     reason = f"{reproduction.id} no longer qualifies as a reproduction. {_why_not(found, standard)}"
     return [Relabelled(old=record.label, new=Label.SOURCE_CHECKED, reason=reason, automatic=True)]

@@ -26,7 +26,7 @@ _NOT_TEXT = {
 # Keys under which strangers write the same words, because they describe the same things.
 TECHNICAL = {*SETUP, "tags", "locator", "kind", "statistic", "dispersion_kind", "timing_definition"}
 _WORDLIKE = re.compile(r"[^\W_\u0e00-\u0eff\u2e80-\U0010ffff]")  # scripts with spaces between words
-_SHORTEST_STUMP = 10
+_MIN_PREFIX = 10
 
 
 class Reach(StrEnum):
@@ -81,14 +81,14 @@ class Phrase:
 
     @property
     def stump(self) -> str:
-        return self.text[:_SHORTEST_STUMP]
+        return self.text[:_MIN_PREFIX]
 
     def without_stumps(self, text: str) -> str:
         """Messages quote long text by its start and an ellipsis."""
         *cut, last = text.split("…")
         for place, part in enumerate(cut):
             start = part.rfind(self.stump)
-            if start >= 0 and len(self.text) > _SHORTEST_STUMP and self.text.startswith(part[start:]):
+            if start >= 0 and len(self.text) > _MIN_PREFIX and self.text.startswith(part[start:]):
                 cut[place] = part[:start] + REMOVED
         return "…".join([*cut, last])
 

@@ -18,8 +18,8 @@ from records.domain.names import Catalogue
 from records.domain.phrases import TECHNICAL, Phrase, Reach, Scrubber
 from records.domain.records import Record
 
-MOST_OTHER_AUTHORS = 10  # a phrase that more of them use is a commonplace
-SHORTEST_NAMED = 4
+MAX_OTHER_AUTHORS = 10  # a phrase that more of them use is a commonplace
+MIN_NAMED_BYTES = 4
 _CONTACT = re.compile(r"[\w.%+-]+@[\w-]+(?:\.[\w-]+)+|\+[0-9][0-9 ()-]{6,}[0-9]")
 _PLAIN_WORDS = re.compile(r"[A-Z]?[a-z]+(?: [a-z]+)*")
 _PLAIN_EDGES = re.compile(r"^(?:[a-z]+ )+|(?: [a-z]+)+$")
@@ -98,7 +98,7 @@ def erasure_of(past: Sequence[Json], content: Json, paths: Iterable[str], named:
     """What goes when these fields of a record, in each of its revisions, become as they are in `content`."""
     erasure = Erasure()
     for text in filter(None, map(str.strip, named)):
-        reach = Reach.EVERYWHERE if len(text.encode()) >= SHORTEST_NAMED else Reach.SOURCE
+        reach = Reach.EVERYWHERE if len(text.encode()) >= MIN_NAMED_BYTES else Reach.SOURCE
         erasure.certain.append(Phrase(text, reach, technical=True))
     for path in paths:
         news = _texts(path, value_at(content, path))
@@ -152,7 +152,7 @@ class Commonness:
                 self.phrases[phrase.text] = replace(
                     phrase, reach=Reach.FIELD if phrase.technical else Reach.SOURCE
                 )
-            elif len(authors) > MOST_OTHER_AUTHORS:
+            elif len(authors) > MAX_OTHER_AUTHORS:
                 self.phrases[phrase.text] = replace(phrase, reach=Reach.SOURCE)
 
 

@@ -13,8 +13,8 @@ from records.domain.errors import Invalid, pointer_to
 FIGURE_PATTERN = re.compile(r"[0-9]{1,24}(\.[0-9]{1,24})?")
 DATE_PATTERN = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 SETTING_NAME_PATTERN = re.compile(r"[ -~]{1,100}")
-LARGEST_COUNT = 2**31 - 1
-MOST_ENTRIES = 200
+MAX_COUNT = 2**31 - 1
+MAX_ENTRIES = 200
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NOT_IN_A_URL = re.compile(r"[\s\x00-\x1f\x7f\\]")
 
@@ -129,11 +129,11 @@ def _read_figure(raw: Any) -> str | None:
 
 def count(least: int = 0) -> Kind:
     def read(raw: Any) -> int:
-        if type(raw) is not int or not least <= raw <= LARGEST_COUNT:
-            raise BadValue(f"Expected a whole number from {least} to {LARGEST_COUNT:,}, not {shown(raw)}.")
+        if type(raw) is not int or not least <= raw <= MAX_COUNT:
+            raise BadValue(f"Expected a whole number from {least} to {MAX_COUNT:,}, not {shown(raw)}.")
         return raw
 
-    return Kind("count", read, least=least, limit=LARGEST_COUNT)
+    return Kind("count", read, least=least, limit=MAX_COUNT)
 
 
 def _read_flag(raw: Any) -> bool:
@@ -177,19 +177,19 @@ def list_of(kind: Kind) -> Kind:
     def read(raw: Any) -> list[Any]:
         if not isinstance(raw, list):
             raise BadValue(f"Expected a list, not {shown(raw)}.")
-        if len(raw) > MOST_ENTRIES:
-            raise BadValue(f"This has {len(raw):,} entries; the most is {MOST_ENTRIES}.")
+        if len(raw) > MAX_ENTRIES:
+            raise BadValue(f"This has {len(raw):,} entries; the most is {MAX_ENTRIES}.")
         entries = (_read_part(kind, entry, place) for place, entry in enumerate(raw))
         return [entry for entry in entries if entry is not None]
 
-    return Kind("list", read, limit=MOST_ENTRIES, of=kind)
+    return Kind("list", read, limit=MAX_ENTRIES, of=kind)
 
 
 def _read_map(raw: Any) -> dict[str, str]:
     if not isinstance(raw, dict):
         raise BadValue(f"Expected an object of names and text, not {shown(raw)}.")
-    if len(raw) > MOST_ENTRIES:
-        raise BadValue(f"This has {len(raw):,} entries; the most is {MOST_ENTRIES}.")
+    if len(raw) > MAX_ENTRIES:
+        raise BadValue(f"This has {len(raw):,} entries; the most is {MAX_ENTRIES}.")
     entries = {}
     for name, value in raw.items():
         if not SETTING_NAME_PATTERN.fullmatch(name):
@@ -208,7 +208,7 @@ COUNT = count()
 FLAG = Kind("flag", _read_flag)
 MEMORY_UNIT = choice(metrics.MEMORY)
 QUANTITY = Kind("quantity", _read_quantity, choices=metrics.MEMORY)
-MAP = Kind("map", _read_map, limit=MOST_ENTRIES, of=TEXT)
+MAP = Kind("map", _read_map, limit=MAX_ENTRIES, of=TEXT)
 NOTES = list_of(PROSE)
 
 

@@ -24,9 +24,9 @@ from records.infra.transactions import is_lock_timeout
 from records.models import Job
 
 logger = logging.getLogger(__name__)
-MOST_ATTEMPTS = 8
+MAX_ATTEMPTS = 8
 THREADS_PER_TASK = 3
-_LEASES_OF_REST = 15
+_COOLDOWN_LEASES = 15
 Handler = TypeVar("Handler", bound=Callable[..., None])
 _handlers: dict[str, Callable[..., None]] = {}
 _running: set[uuid.UUID] = set()
@@ -131,23 +131,23 @@ def run(job: Job) -> bool:
 
 
 def _attempt(job: Job, held: QuerySet[Job]) -> None:
-    if job.attempts >= MOST_ATTEMPTS:
+    if job.attempts >= MAX_ATTEMPTS:
         # The job may be what kills its workers, so it rests. Or the host was in a bad way, so it is not failed.
-        rested = timezone.now() + timedelta(seconds=_LEASES_OF_REST * settings.JOB_LEASE_SECONDS)
-        held.update(lease=None, attempts=MOST_ATTEMPTS - 1, due_at=rested, error="Its workers keep dying.")
+        rested = timezone.now() + timedelta(seconds=_COOLDOWN_LEASES * settings.JOB_LEASE_SECONDS)
+        held.update(lease=None, attempts=MAX_ATTEMPTS - 1, due_at=rested, error="Its workers keep dying.")
         return
     try:
         if job.name not in _handlers:
             raise LookupError(f"This release has no job named {job.name}.")
-        with _keeping(held):
+        with _renewing_lease(held):
             _handlers[job.name](**job.arguments)
     except Exception as error:
-        _put_back(job, held, error)
+        _reschedule(job, held, error)
     else:
         held.delete()
 
 
-def _put_back(job: Job, held: QuerySet[Job], error: Exception) -> None:
+def _reschedule(job: Job, held: QuerySet[Job], error: Exception) -> None:
     if not connection.in_atomic_block:
         connection.close()  # the error may have been this connection's end
     now = timezone.now()
@@ -161,7 +161,7 @@ def _put_back(job: Job, held: QuerySet[Job], error: Exception) -> None:
         lease=None,
         error=described.replace("\0", " ").encode(errors="replace").decode(),
         due_at=now + timedelta(seconds=2 * 3**job.attempts),
-        failed_at=now if job.attempts + 1 >= MOST_ATTEMPTS else None,
+        failed_at=now if job.attempts + 1 >= MAX_ATTEMPTS else None,
     )
 
 
@@ -186,7 +186,7 @@ def _lease_end() -> datetime:
 
 
 @contextmanager
-def _keeping(held: QuerySet[Job]) -> Iterator[None]:
+def _renewing_lease(held: QuerySet[Job]) -> Iterator[None]:
     """Extend the lease while the work runs, so that it can be short and a dead worker is soon replaced."""
     finished = threading.Event()
 

@@ -73,5 +73,5 @@ class Limit:
             allowance.save()
 
 
-def forget_expired() -> None:
+def delete_expired() -> None:
     Allowance.objects.filter(expires_at__lt=timezone.now()).delete()

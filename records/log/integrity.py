@@ -21,7 +21,7 @@ from records.proofs.chain import Chain
 from records.proofs.entries import Entry, Logged
 from records.proofs.merkle import Frontier
 
-_MEND = "The log is sound; `highvram rebuild` mends this."
+_REPAIR = "The log is sound; `highvram rebuild` mends this."
 
 
 def verify(progress: Progress = silent) -> Frontier:
@@ -90,7 +90,7 @@ def rebuild(progress: Progress = silent) -> int:
 def _check_and_project(progress: Progress) -> int:
     claimed, chain = store.head()[0], Chain()
     rows.clear()
-    store.new_edition()
+    store.new_cache_epoch()
     with rows.in_bulk(0) as write:
         for run in store.stored_batches(0, claimed.size, batching.READ_BATCH):
             for batch in batching.batches(run):
@@ -114,7 +114,7 @@ def verify_projections(progress: Progress = silent) -> None:
         for number, columns in projected.snapshots:
             snapshots[number] = snapshots.get(number, {}) | columns
     if unexplained:
-        raise Corrupt(f"The projection that counts records differs from the log. {_MEND}")
+        raise Corrupt(f"The projection that counts records differs from the log. {_REPAIR}")
     _verify_snapshots(snapshots, size)
 
 
@@ -127,7 +127,7 @@ def _verify_rows(projected: Projected, first: int, last: int) -> None:
             entry = store.entry_at(min(row[0] for row in wrong))
             raise Corrupt(
                 f"The projection of {entry.stream}, revision {entry.revision}, differs from entry "
-                f"{entry.position}. {_MEND}"
+                f"{entry.position}. {_REPAIR}"
             )
 
 
@@ -140,7 +140,9 @@ def _verify_ranges() -> None:
         "OR r.since < 0 OR r.since >= (SELECT size FROM log_head) ORDER BY r.since LIMIT 1"
     )
     for record_id, revision in wrong:
-        raise Corrupt(f"The projection of {record_id}, revision {revision}, has the wrong log range. {_MEND}")
+        raise Corrupt(
+            f"The projection of {record_id}, revision {revision}, has the wrong log range. {_REPAIR}"
+        )
 
 
 def _verify_snapshots(derived: dict[int, Json], size: int) -> None:
@@ -157,7 +159,7 @@ def _verify_snapshots(derived: dict[int, Json], size: int) -> None:
             or not columns
             or any(getattr(snapshot, key) != value for key, value in columns.items())
         ):
-            raise Corrupt(f"The projection of Snapshot {number} differs from its seal. {_MEND}")
+            raise Corrupt(f"The projection of Snapshot {number} differs from its seal. {_REPAIR}")
         if snapshot.status == Snapshot.Status.READY:
             _verify_file(snapshot)
 

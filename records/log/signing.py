@@ -12,7 +12,7 @@ from records.infra.files import write_secret
 from records.log import store
 from records.proofs.signed_notes import Checkpoint, Signer
 
-_WAY_ON = "Restore the newest backup; if the entries are lost for good, run `highvram neworigin`."
+_WHAT_TO_DO = "Restore the newest backup; if the entries are lost for good, run `highvram neworigin`."
 
 
 def new_signer() -> Signer:
@@ -65,12 +65,12 @@ def must_extend(last: Checkpoint | None) -> int:
     size = store.size()
     if last and size < last.size:
         raise Corrupt(
-            f"The log is truncated: it has {size} entries, but a checkpoint of {last.size} was signed. {_WAY_ON}"
+            f"The log is truncated: it has {size} entries, but a checkpoint of {last.size} was signed. {_WHAT_TO_DO}"
         )
     if last and store.root_at(last.size) != last.root:
         raise Corrupt(
             f"The log is rewritten: its first {last.size} entries differ from the signed checkpoint. "
-            f"{_WAY_ON}"
+            f"{_WHAT_TO_DO}"
         )
     return size
 

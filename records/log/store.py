@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from records.compat.deprecation import deprecated
 from records.domain import ids
 from records.domain.errors import Corrupt, Invalid, NotFound
 from records.domain.events import Event, Redacted
@@ -68,28 +69,33 @@ def size() -> int:
     return head()[0].size
 
 
-class State(NamedTuple):
+class LogState(NamedTuple):
     """Equal states give equal answers about records."""
 
-    edition: str  # a new one for any change but an append: to the catalogue, by a redaction or by a rebuild
+    cache_epoch: str  # a new one for any change but an append: to the catalogue, by a redaction or a rebuild
     size: int
     frontier: bytes
 
+    @property
+    def edition(self) -> str:
+        deprecated("LogState.edition", "cache_epoch")
+        return self.cache_epoch
 
-def state() -> State:
-    return State._make(sql.select("SELECT edition, size, frontier FROM log_head", prepare=True)[0])
+
+def state() -> LogState:
+    return LogState._make(sql.select("SELECT edition, size, frontier FROM log_head", prepare=True)[0])
 
 
-def has_grown_from(earlier: State, now: State) -> bool:
+def has_grown_from(earlier: LogState, now: LogState) -> bool:
     """Whether only appends lie between two states. The earlier may have been seen in a write that was undone."""
-    if earlier.edition != now.edition or not 0 < earlier.size <= now.size:
+    if earlier.cache_epoch != now.cache_epoch or not 0 < earlier.size <= now.size:
         return False
     last = sql.select("SELECT hashes FROM log_entry WHERE position = %s", [earlier.size - 1], prepare=True)
     return bool(last) and earlier.frontier.endswith(last[0][0][-merkle.HASH_BYTES :])
 
 
-def new_edition() -> None:
-    LogHead.objects.update(edition=uuid.uuid4())
+def new_cache_epoch() -> None:
+    LogHead.objects.update(cache_epoch=uuid.uuid4())
 
 
 def current(record_id: str) -> Record:
@@ -183,7 +189,7 @@ class Writer:
             [record_id],
         )
         projections.erase(record_id)
-        new_edition()
+        new_cache_epoch()
 
 
 @contextmanager

@@ -1,9 +1,10 @@
-"""The event log. Only `records.ledger` writes these tables, and triggers refuse changes to them."""
+"""The event log. Only `records.log` writes these tables, and triggers refuse changes to them."""
 
 import uuid
 
 from django.db import models
 
+from records.compat.deprecation import renamed_attribute
 from records.models.columns import Position
 
 
@@ -16,12 +17,14 @@ class LogHead(models.Model):
     time = models.TextField(default="")
     frontier = models.BinaryField(default=b"")
     # Changes when answers may change though the log has not: after a rebuild, or an edit to the catalogue.
-    edition = models.UUIDField(default=uuid.uuid4)
+    cache_epoch = models.UUIDField(default=uuid.uuid4, db_column="edition")
 
     class Meta:
         db_table = "log_head"
         default_permissions = ()
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_log_head")]
+
+    edition = renamed_attribute("cache_epoch")
 
 
 class LogEntry(models.Model):

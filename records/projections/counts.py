@@ -54,14 +54,14 @@ def _keys_of(combination: Key) -> tuple[Key, list[Key]]:
     return (combination_id(combination), *combination), [(facet, _json(value)) for facet, value in named]
 
 
-class Tallies:
+class CountChanges:
     """Changes to the counts, gathered so that a bulk append writes each key once."""
 
     def __init__(self) -> None:
         self.combinations: Counter[Key] = Counter()
         self.texts: Counter[tuple[str, str]] = Counter()  # by source key and search text
 
-    def update(self, more: "Tallies") -> None:
+    def update(self, more: "CountChanges") -> None:
         self.combinations.update(more.combinations)
         self.texts.update(more.texts)
 

@@ -16,7 +16,7 @@ from records.infra import batching
 from records.infra.db import backlog, inserts, sql
 from records.models import Snapshot
 from records.projections import counts
-from records.projections.counts import Tallies
+from records.projections.counts import CountChanges
 from records.proofs import canonical
 from records.proofs.entries import Entry, Logged
 
@@ -49,7 +49,7 @@ REVISIONS = inserts.Table(
 )
 DOCUMENTS = inserts.Table("record_document", {"since": "int8", "data": "bytea"})
 Row = tuple[Any, ...]
-_MOST_HELD = 10_000
+_MAX_HELD = 10_000
 
 
 def _cells(*names: str) -> "itemgetter[Any]":
@@ -67,7 +67,7 @@ class Projected:
     documents: list[tuple[int, bytes]] = field(default_factory=list)
     replaced: list[tuple[int, str, int]] = field(default_factory=list)  # until, record id, revision
     snapshots: list[tuple[int, Json]] = field(default_factory=list)
-    tallies: Tallies = field(default_factory=Tallies)
+    tallies: CountChanges = field(default_factory=CountChanges)
 
     def count(self, row: Row, change: int) -> None:
         self.tallies.combinations[_COMBINATION(row)] += change
@@ -174,7 +174,7 @@ def write_records(projected: Projected) -> None:
 @contextmanager
 def in_bulk(present: int) -> Iterator[Callable[[Projected], None]]:
     """A `write_records` for many batches, to join `present` revisions. Counts are only whole at the end."""
-    held, written = Tallies(), 0
+    held, written = CountChanges(), 0
     worth_reindexing = max(present // 4, batching.READ_BATCH)
 
     def write(projected: Projected) -> None:
@@ -183,9 +183,9 @@ def in_bulk(present: int) -> Iterator[Callable[[Projected], None]]:
             ending.enter_context(inserts.indexing_afterwards(REVISIONS.name, besides="revision_source"))
         _write_revisions(projected)
         held.update(projected.tallies)
-        if len(held.texts) + len(held.combinations) > _MOST_HELD:
+        if len(held.texts) + len(held.combinations) > _MAX_HELD:
             held.write()
-            held = Tallies()
+            held = CountChanges()
 
     with backlog.writing_behind(), ExitStack() as ending:
         yield write

@@ -21,7 +21,7 @@ from records.proofs.chain import Chain
 from records.proofs.jsonl import Line
 from records.proofs.signed_notes import Checkpoint, Verifier
 
-_PAGE, _MOST_BYTES, _ATTEMPTS = 500, 64 * 2**20, 4
+_PAGE, _MAX_BYTES, _ATTEMPTS = 500, 64 * 2**20, 4
 
 
 class Unreachable(Refusal):
@@ -54,7 +54,7 @@ class Remote:
     def get(self, path: str, attempt: int = 1) -> bytes:
         try:
             with self._opener.open(self.base + path, timeout=60) as response:
-                data: bytes = response.read(_MOST_BYTES + 1)
+                data: bytes = response.read(_MAX_BYTES + 1)
         except urllib.error.HTTPError as error:
             wait = error.headers.get("Retry-After", "")
             if attempt < _ATTEMPTS and wait.isdecimal() and len(wait) <= 2:
@@ -65,8 +65,8 @@ class Remote:
             raise Unreachable(
                 f"{self.base}{path} is out of reach: {getattr(error, 'reason', error)}"
             ) from None
-        if len(data) > _MOST_BYTES:
-            raise TooLarge(f"The answer from {self.base}{path} is larger than {_MOST_BYTES // 2**20} MB.")
+        if len(data) > _MAX_BYTES:
+            raise TooLarge(f"The answer from {self.base}{path} is larger than {_MAX_BYTES // 2**20} MB.")
         return data
 
     def _refused(self, path: str, error: urllib.error.HTTPError) -> Refusal:

@@ -14,10 +14,10 @@ from records.log import store
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_MOST_CAUGHT_UP = 5_000
+_MAX_NEW_ENTRIES = 5_000
 
 
-class _Slot:
+class _Entry:
     """One question's latest answer, with the state that it was made from."""
 
     def __init__(self, *question: object, **named: object) -> None:
@@ -28,7 +28,7 @@ class _Slot:
 
 def _until_changed(state: Callable[[], Hashable], most: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
-        slot_for: Callable[..., _Slot] = lru_cache(most)(_Slot)
+        slot_for: Callable[..., _Entry] = lru_cache(most)(_Entry)
 
         @wraps(function)
         def remembered(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -47,13 +47,13 @@ def _until_changed(state: Callable[[], Hashable], most: int) -> Callable[[Callab
     return decorate
 
 
-def until_records_change(most: int = 128) -> Callable[[Callable[P, T]], Callable[P, T]]:
+def cache_until_records_change(most: int = 128) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """For what is made from records and the catalogue."""
     return _until_changed(store.state, most)
 
 
-def until_catalogue_changes() -> Callable[[Callable[P, T]], Callable[P, T]]:
-    return _until_changed(lambda: store.state().edition, 2)
+def cache_until_catalogue_changes() -> Callable[[Callable[P, T]], Callable[P, T]]:
+    return _until_changed(lambda: store.state().cache_epoch, 2)
 
 
 class AtSize(NamedTuple, Generic[T]):
@@ -62,14 +62,14 @@ class AtSize(NamedTuple, Generic[T]):
 
 
 # Takes an answer, the log size that it is of, a later size, and the question. Gives the answer at the later size.
-CatchUp: TypeAlias = Callable[..., T]
+Update: TypeAlias = Callable[..., T]
 
 
-def following_the_log(catch_up: CatchUp[T], most: int) -> Callable[[Callable[P, T]], Callable[P, AtSize[T]]]:
+def incremental_cache(catch_up: Update[T], most: int) -> Callable[[Callable[P, T]], Callable[P, AtSize[T]]]:
     """For what costs less to bring up to date than to make again."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, AtSize[T]]:
-        slot_for: Callable[..., _Slot] = lru_cache(most)(_Slot)
+        slot_for: Callable[..., _Entry] = lru_cache(most)(_Entry)
 
         @wraps(function)
         def remembered(*args: P.args, **kwargs: P.kwargs) -> AtSize[T]:
@@ -81,7 +81,11 @@ def following_the_log(catch_up: CatchUp[T], most: int) -> Callable[[Callable[P, 
                     held, now = slot.held, store.state()
                 if held and held[0] == now:
                     return AtSize(now.size, held[1])
-                if held and now.size - held[0].size <= _MOST_CAUGHT_UP and store.has_grown_from(held[0], now):
+                if (
+                    held
+                    and now.size - held[0].size <= _MAX_NEW_ENTRIES
+                    and store.has_grown_from(held[0], now)
+                ):
                     answer = catch_up(held[1], held[0].size, now.size, *args, **kwargs)
                     slot.held = now, answer
                     return AtSize(now.size, answer)
@@ -96,11 +100,11 @@ def following_the_log(catch_up: CatchUp[T], most: int) -> Callable[[Callable[P, 
     return decorate
 
 
-def while_the_log_only_grows(most: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
+def immutable_cache(most: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """For what is made from the catalogue and from the past: given revisions, or a given log size."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
-        remembered = following_the_log(lambda answer, *args, **kwargs: answer, most)(function)
+        remembered = incremental_cache(lambda answer, *args, **kwargs: answer, most)(function)
         return wraps(function)(lambda *args, **kwargs: remembered(*args, **kwargs).answer)
 
     return decorate

@@ -2,10 +2,10 @@
 
 from django.conf import settings
 
-from records.domain.labels import Standard
+from records.domain.labels import ReproductionPolicy
 from records.domain.names import Catalogue, Edition
 from records.models.catalogue import Hardware, KnownModel
-from records.queries.cache import until_catalogue_changes
+from records.queries.cache import cache_until_catalogue_changes
 
 
 def read_catalogue() -> Catalogue:
@@ -23,8 +23,8 @@ def read_catalogue() -> Catalogue:
     return Catalogue(editions, dict(KnownModel.objects.values_list("name", "aliases")))
 
 
-def reproduction_policy() -> Standard:
-    return Standard(read_catalogue(), settings.REPRODUCTION_BAND_PERCENT)
+def reproduction_policy() -> ReproductionPolicy:
+    return ReproductionPolicy(read_catalogue(), settings.REPRODUCTION_BAND_PERCENT)
 
 
-cached_catalogue = until_catalogue_changes()(read_catalogue)
+cached_catalogue = cache_until_catalogue_changes()(read_catalogue)

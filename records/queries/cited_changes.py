@@ -19,7 +19,7 @@ from records.models.snapshots import EarlierFile, Snapshot
 from records.proofs.entries import Logged
 from records.queries.snapshots import listed_at
 
-MOST_IDS = 500
+MAX_IDS = 500
 _LINK = re.compile(r".*/records/([^/?#]+)/?(?:[?#].*)?")
 
 
@@ -59,10 +59,8 @@ def _record_ids(given: Iterable[str]) -> tuple[str, ...]:
     """Ids, or the addresses of their pages, between commas or white space."""
     words = " ".join(given).replace(",", " ").split()
     ids = tuple(dict.fromkeys(link[1] if (link := _LINK.fullmatch(word)) else word for word in words))
-    if len(ids) > MOST_IDS:
-        raise Invalid.at(
-            "/ids", f"That is {len(ids):,} ids; the most is {MOST_IDS}. Give a snapshot instead."
-        )
+    if len(ids) > MAX_IDS:
+        raise Invalid.at("/ids", f"That is {len(ids):,} ids; the most is {MAX_IDS}. Give a snapshot instead.")
     first = Revision.objects.filter(record_id__in=list(filter(PUBLIC_ID.fullmatch, ids)), revision=1)
     known = set(first.values_list("record_id", flat=True))
     if unknown := [

@@ -19,8 +19,8 @@ from records.log import store
 from records.models import Combination, FacetValue, Revision
 from records.models.projections import held_at
 from records.projections import counts, lookups
-from records.queries.cache import following_the_log, until_records_change, while_the_log_only_grows
-from records.queries.filters import Filters, conditions, passing, unindexed
+from records.queries.cache import cache_until_records_change, immutable_cache, incremental_cache
+from records.queries.filters import Filters, conditions, matching_revisions, unindexed
 
 Counts: TypeAlias = dict[str, Counter[Any]]
 FACETS = {
@@ -42,7 +42,7 @@ def _spellings() -> Counts:
     return found
 
 
-@until_records_change(2)
+@cache_until_records_change(2)
 def spellings() -> Counts:
     """How many active records have each value, as spelled, by facet.
 
@@ -95,14 +95,14 @@ def _adjusted(counts: Counts, more: Mapping[str, Counter[Any]], fewer: Mapping[s
     return {facet: counts[facet] + more[facet] - fewer[facet] for facet in FACETS}
 
 
-@following_the_log(lambda counts, start, end, filters: _adjusted(counts, *_changes(filters, start, end)), 128)
+@incremental_cache(lambda counts, start, end, filters: _adjusted(counts, *_changes(filters, start, end)), 128)
 def _counts_today(filters: Filters) -> Counts:
     if filters == _UNFILTERED:
         found = _spellings()
         without_system = map(itemgetter(0, 1, 3), found["hardware"])
         return found | {"hardware": _added_up(without_system, found["hardware"].values())}
     if filters.q or filters.source:
-        return _counted(passing(filters, whole=True))
+        return _counted(matching_revisions(filters, whole=True))
     combinations = Combination.objects.filter(*conditions(filters).values())
     return _by_facet(sql.rows_of(combinations.values_list(*_COLUMNS, "records")))
 
@@ -111,10 +111,10 @@ def _is_recent(size: int) -> bool:
     return 2 * size > store.size()
 
 
-@while_the_log_only_grows(32)
+@immutable_cache(32)
 def _counts_then(filters: Filters, size: int) -> Counts:
     if not _is_recent(size):
-        return _counted(passing(replace(filters, size=size)))
+        return _counted(matching_revisions(replace(filters, size=size)))
     end, today = _counts_today(filters)
     came, went = _changes(filters, size, end)
     return _adjusted(today, went, came)
@@ -137,17 +137,17 @@ def _sources_in(revisions: QuerySet[Revision]) -> int:
     return int(revisions.aggregate(sources=Count("source_key", distinct=True))["sources"])
 
 
-@following_the_log(lambda count, start, end, filters: count + _sources_gained(filters, start, end), 128)
+@incremental_cache(lambda count, start, end, filters: count + _sources_gained(filters, start, end), 128)
 def _sources_today(filters: Filters) -> int:
     if filters == _UNFILTERED:
         return FacetValue.objects.filter(facet="source").count()
-    return _sources_in(passing(filters, whole=True))
+    return _sources_in(matching_revisions(filters, whole=True))
 
 
-@while_the_log_only_grows(32)
+@immutable_cache(32)
 def _sources_then(filters: Filters, size: int) -> int:
     if not _is_recent(size):
-        return _sources_in(passing(replace(filters, size=size)))
+        return _sources_in(matching_revisions(replace(filters, size=size)))
     end, today = _sources_today(filters)
     return int(today) - _sources_gained(filters, size, end)
 

@@ -17,7 +17,7 @@ from records.infra.db import sql
 from records.log import store
 from records.models import Revision, SourceWord
 from records.models.projections import IS_ACTIVE, held_at
-from records.queries.known_spellings import Vocabulary, vocabulary
+from records.queries.known_spellings import KnownSpellings, spellings_since
 
 UNKNOWN = "unknown"
 _FEW_SOURCES, _FEW_LISTS, _FEW_SPELLINGS = 300, 100, 12
@@ -58,7 +58,7 @@ def unindexed(condition: Q) -> Q:
     return Q(Case(When(condition, then=True), default=False))
 
 
-def _one_of(column: str, values: set[str | None], known: Vocabulary) -> _Condition:
+def _one_of(column: str, values: set[str | None], known: KnownSpellings) -> _Condition:
     where = Q(**{f"{column}__in": values - {None}})
     rows = sum(known.sizes[column, value] for value in values)
     parts = tuple(Q(**{column: value}) for value in values) if 1 < len(values) <= _FEW_SPELLINGS else ()
@@ -66,7 +66,7 @@ def _one_of(column: str, values: set[str | None], known: Vocabulary) -> _Conditi
 
 
 @lru_cache(maxsize=256)
-def _hardware(wanted: str, known: Vocabulary) -> _Condition:
+def _hardware(wanted: str, known: KnownSpellings) -> _Condition:
     if wanted == UNKNOWN:
         return _Condition(Q(hardware=None, edition=None), known.sizes["hardware", None])
     key = asked.key if (asked := known.catalogue.hardware(wanted)) else ""
@@ -94,7 +94,7 @@ def _hardware(wanted: str, known: Vocabulary) -> _Condition:
 
 
 @lru_cache(maxsize=256)
-def _named(column: str, wanted: str, known: Vocabulary) -> _Condition:
+def _named(column: str, wanted: str, known: KnownSpellings) -> _Condition:
     if wanted == UNKNOWN:
         return _one_of(column, {None}, known)
     key = known.catalogue.model_key if column == "model" else spelling
@@ -104,7 +104,7 @@ def _named(column: str, wanted: str, known: Vocabulary) -> _Condition:
 
 
 @lru_cache(maxsize=256)
-def _tagged(wanted: str, known: Vocabulary) -> _Condition:
+def _tagged(wanted: str, known: KnownSpellings) -> _Condition:
     quoted = orjson.dumps(wanted).decode()
     folded = quoted.encode().lower()  # ASCII only, as SQLite does
     lists = {tags for tags in known.tags if tags and folded in tags.encode().lower()}
@@ -153,7 +153,7 @@ def _search(text: str, size: int | None, *, whole: bool) -> _Condition:
 
 
 def _conditions(filters: Filters, *, whole: bool) -> dict[str, _Condition]:
-    found, known = {}, cache(lambda: vocabulary(filters.size))
+    found, known = {}, cache(lambda: spellings_since(filters.size))
     if filters.hardware:
         found["hardware"] = _hardware(filters.hardware, known())
     if filters.accelerator_count:
@@ -186,7 +186,7 @@ class Plan(NamedTuple):
     others: tuple[Q, ...]
 
 
-def led_by_rarest(filters: Filters, among: Collection[str] | None = None) -> Plan:
+def plan_for(filters: Filters, among: Collection[str] | None = None) -> Plan:
     """SQLite knows how common an index's values are on average, but not that one label is rare and another is not."""
     found = _conditions(filters, whole=False)
     rarest = min(filter(found.__contains__, among or found), key=lambda name: found[name].rows, default="")
@@ -194,10 +194,10 @@ def led_by_rarest(filters: Filters, among: Collection[str] | None = None) -> Pla
     return Plan(leading.where, leading.parts, tuple(unindexed(one.where) for one in found.values()))
 
 
-def meeting(wanted: Iterable[Q], size: int | None) -> QuerySet[Revision]:
+def revisions_where(wanted: Iterable[Q], size: int | None) -> QuerySet[Revision]:
     return Revision.objects.filter(held_at(size), IS_ACTIVE, *wanted)
 
 
-def passing(filters: Filters, *, whole: bool = False) -> QuerySet[Revision]:
+def matching_revisions(filters: Filters, *, whole: bool = False) -> QuerySet[Revision]:
     """The active records that pass every filter. `whole` says that all will be read, and not just a page."""
-    return meeting((one.where for one in _conditions(filters, whole=whole).values()), filters.size)
+    return revisions_where((one.where for one in _conditions(filters, whole=whole).values()), filters.size)

@@ -10,14 +10,14 @@ from django.db.models import Sum
 from records.domain.names import Catalogue
 from records.models import Combination
 from records.projections import counts, lookups
-from records.queries.cache import following_the_log
+from records.queries.cache import incremental_cache
 from records.queries.catalogue import cached_catalogue
 
 _COLUMNS = ("model", "runtime", "tags")
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class KnownSpellings:
     """Each spelling that an active record has, and perhaps some more. It is only replaced when it grows."""
 
     catalogue: Catalogue
@@ -28,7 +28,7 @@ class Vocabulary:
     # Records by column and value, when it was first read: only for planning.
     sizes: Counter[tuple[str, str | None]]
 
-    def with_names(self, rows: Sequence[tuple[str | None, ...]]) -> "Vocabulary":
+    def with_names(self, rows: Sequence[tuple[str | None, ...]]) -> "KnownSpellings":
         seen: dict[str, set[Any]] = {"hardware": {row[:3] for row in rows}} | {
             name: {row[place] for row in rows} for place, name in enumerate(_COLUMNS, 3)
         }
@@ -38,8 +38,8 @@ class Vocabulary:
         return replace(self, **grown) if grown else self
 
 
-@following_the_log(lambda known, start, end: known.with_names(lookups.names_added(start, end)), 1)
-def _today() -> Vocabulary:
+@incremental_cache(lambda known, start, end: known.with_names(lookups.names_added(start, end)), 1)
+def _today() -> KnownSpellings:
     values = counts.values_of("hardware", "model", "runtime", "metric", "label")
     by_tags = Combination.objects.values_list("tags").annotate(count=Sum("records"))
     values += [("tags", tags, count) for tags, count in by_tags]
@@ -49,10 +49,10 @@ def _today() -> Vocabulary:
         spelled[column].add(value[:3] if column == "hardware" else value)
         sizes[column, value[0] if column == "hardware" else value] += count
     hardware, models, runtimes, tags = (frozenset(spelled[name]) for name in ("hardware", *_COLUMNS))
-    return Vocabulary(cached_catalogue(), hardware, models, runtimes, tags, sizes)
+    return KnownSpellings(cached_catalogue(), hardware, models, runtimes, tags, sizes)
 
 
-def vocabulary(size: int | None) -> Vocabulary:
+def spellings_since(size: int | None) -> KnownSpellings:
     """It covers a log size, and every later one."""
-    today: Vocabulary = _today().answer
+    today: KnownSpellings = _today().answer
     return today if size is None else today.with_names(lookups.names_replaced(size))

@@ -8,7 +8,7 @@ from typing import Any
 
 from records import queries
 from records.domain.names import Catalogue, HardwareName, spelling
-from records.queries.cache import until_records_change
+from records.queries.cache import cache_until_records_change
 from records.queries.catalogue import cached_catalogue
 
 
@@ -86,11 +86,11 @@ def hardware(counts: Mapping[Any, int], names: Catalogue) -> dict[str, Hardware]
     return found
 
 
-@until_records_change(2)
+@cache_until_records_change(2)
 def all_hardware() -> dict[str, Hardware]:
     return hardware(queries.spellings()["hardware"], cached_catalogue())
 
 
-@until_records_change(2)
+@cache_until_records_change(2)
 def all_models() -> dict[str, Name]:
     return models(queries.spellings()["model"], cached_catalogue())

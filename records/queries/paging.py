@@ -9,7 +9,7 @@ from records.domain.records import Record
 from records.domain.values import whole_number
 from records.infra.db import sql
 from records.models import Revision
-from records.queries.filters import led_by_rarest, meeting, passing
+from records.queries.filters import matching_revisions, plan_for, revisions_where
 
 _FEW = 2000
 _BY_SOURCE = ("source", "hardware", "model", "q")  # the filters whose indexes are in order of source
@@ -36,10 +36,10 @@ def page_of(filters: queries.Filters, after: str, size: int) -> Page:
     """Within a source, log order keeps a profile's records together. One that changes moves to the end."""
     few = queries.totals(filters)[0] <= _FEW
     if few:
-        found = passing(filters, whole=True)
+        found = matching_revisions(filters, whole=True)
     else:
-        plan = led_by_rarest(filters, _BY_SOURCE)
-        found = meeting((plan.leading, *plan.others), filters.size)
+        plan = plan_for(filters, _BY_SOURCE)
+        found = revisions_where((plan.leading, *plan.others), filters.size)
     cut = set()
     if after:
         key, inside, position = after.partition(":")

@@ -15,7 +15,7 @@ from records.log import store
 from records.models import FacetValue, Revision
 from records.projections import lookups
 from records.proofs.entries import Logged
-from records.queries.filters import Filters, Plan, led_by_rarest, meeting, passing
+from records.queries.filters import Filters, Plan, matching_revisions, plan_for, revisions_where
 
 
 def record(record_id: str) -> Record:
@@ -77,13 +77,13 @@ def active(size: int | None = None) -> QuerySet[Revision]:
 
 def matching(filters: Filters) -> QuerySet[Revision]:
     """The active records that pass every filter, by id."""
-    return passing(filters).order_by("record_id")
+    return matching_revisions(filters).order_by("record_id")
 
 
 @lru_cache(maxsize=256)
 def _page_query(plan: Plan, size: int | None, after: str, limit: int) -> sql.Query | None:
     """Remembered, because the ORM takes longer to write this than the database does to answer it."""
-    rest = meeting((*plan.others, Q(record_id__gt=after)), size).order_by("record_id")
+    rest = revisions_where((*plan.others, Q(record_id__gt=after)), size).order_by("record_id")
     # SQLite reads each spelling's part of an index only as far as it must. PostgreSQL has to be told to.
     parts = plan.parts if connection.vendor == "postgresql" else ()
     page, *more = (
@@ -94,13 +94,13 @@ def _page_query(plan: Plan, size: int | None, after: str, limit: int) -> sql.Que
 
 def positions(filters: Filters, *, limit: int) -> list[int]:
     """Where in the log the records of the first page were made."""
-    query = _page_query(led_by_rarest(filters), filters.size, "", limit)
+    query = _page_query(plan_for(filters), filters.size, "", limit)
     return [since for _, since in sql.select(*query)] if query else []
 
 
 def documents(filters: Filters, *, after: str = "", limit: int = 50) -> list[tuple[str, bytes]]:
     """A page of `(id, JSON)` that starts after an id, so a deep page costs what the first does."""
-    query = _page_query(led_by_rarest(filters), filters.size, after, limit)
+    query = _page_query(plan_for(filters), filters.size, after, limit)
     return lookups.with_documents(query) if query else []
 
 

@@ -21,19 +21,19 @@ from records.snapshots.format.contents import Contents
 FILE_LOST = "Its file was lost with other data of this site."
 
 
-class Renewal(NamedTuple):
+class Rotation(NamedTuple):
     retired: RetiredOrigin
     key: Verifier
     adopted: list[int]
     lost: list[int]
 
 
-def begin(
+def rotate(
     *, reason: str, last_snapshot: int = 0, force: bool = False, progress: Progress = silent
-) -> Renewal:
+) -> Rotation:
     """Keep the entries that are left, and sign them with a new key from now on."""
     reason, old = reason_given(reason), _key_if_any()
-    if old and not force and _can_go_on(old):
+    if old and not force and _extends_its_checkpoint(old):
         raise NotAllowed(
             "The log still extends its last checkpoint, so nothing that was signed is lost. "
             "To replace a key that has leaked, add --force."
@@ -44,7 +44,7 @@ def begin(
         ready = Snapshot.objects.filter(status=Snapshot.Status.READY)
         lost = sorted(row.number for row in ready if not default_storage.exists(row.file_name))
         sealing.withdraw(log, lost, FILE_LOST, Cause())
-        adopted = _adopt_forgotten_snapshots()
+        adopted = _attach_orphaned_snapshots()
         Export.objects.all().delete()
         last_used = Description.objects.order_by("number").values_list("key", flat=True).last()
         retired = RetiredOrigin.objects.create(
@@ -58,9 +58,9 @@ def begin(
     write_secret(settings.SIGNING_KEY_FILE, new.secret())
     for row in adopted:
         default_storage.delete(Snapshot(number=row.number, sha256=row.sha256).file_name)
-    storage.clear_out()
+    storage.delete_unused()
     signing.checkpoint()
-    return Renewal(retired, new.verifier, [row.number for row in adopted], lost)
+    return Rotation(retired, new.verifier, [row.number for row in adopted], lost)
 
 
 def _key_if_any() -> Signer | None:
@@ -70,7 +70,7 @@ def _key_if_any() -> Signer | None:
         return None
 
 
-def _can_go_on(key: Signer) -> bool:
+def _extends_its_checkpoint(key: Signer) -> bool:
     try:
         signing.must_extend(signing.last_checkpoint(key))
     except Corrupt:
@@ -78,7 +78,7 @@ def _can_go_on(key: Signer) -> bool:
     return True
 
 
-def _adopt_forgotten_snapshots() -> list[EarlierFile]:
+def _attach_orphaned_snapshots() -> list[EarlierFile]:
     """Sealed files that outlived their entries stay at their numbers, for those who have cited them."""
     adopted = []
     for name, number in sorted(storage.sealed_files().items()):

@@ -28,8 +28,8 @@ from records.snapshots import sealing, storage
 from records.snapshots.format.archive import Archive
 
 HELD_ERASED_TEXT = "It held text that a redaction has erased."
-_PURGED_AT_ONCE = 20_000  # log entries; a larger database is left to a worker
-_WORKERS_TURN = timedelta(seconds=10)
+_MAX_VACUUMED_INLINE = 20_000  # log entries; a larger database is left to a worker
+_JOB_DELAY = timedelta(seconds=10)
 _OVERLAP = 2**16
 
 
@@ -203,7 +203,7 @@ def _file_has(row: EarlierFile, made: Plan) -> bool:
     return near and about
 
 
-def carry_out(log: Writer, made: Plan, reason: str, cause: Cause) -> None:
+def apply(log: Writer, made: Plan, reason: str, cause: Cause) -> None:
     changes = [
         (record, redaction.redact(record, content, made.search.scrubber_for(content), reason))
         for record, content in made.records
@@ -214,13 +214,13 @@ def carry_out(log: Writer, made: Plan, reason: str, cause: Cause) -> None:
         withdrawn_at=timezone.now()
     )
     Export.objects.all().delete()
-    owed = jobs.enqueue("records.clear_erased", delay=_WORKERS_TURN)
+    owed = jobs.enqueue("records.clear_erased", delay=_JOB_DELAY)
     transaction.on_commit(lambda: _clear_now(owed), robust=True)
 
 
 def _clear_now(owed: Job) -> None:
-    if store.size() > _PURGED_AT_ONCE:
-        storage.clear_out()
+    if store.size() > _MAX_VACUUMED_INLINE:
+        storage.delete_unused()
     else:
         clear_erased()
         owed.delete()
@@ -228,5 +228,5 @@ def _clear_now(owed: Job) -> None:
 
 def clear_erased() -> None:
     """What follows the commit. It needs no word of the text, so a job can owe it."""
-    storage.clear_out()
-    vacuum.purge()
+    storage.delete_unused()
+    vacuum.run()

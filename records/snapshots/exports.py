@@ -76,4 +76,4 @@ def build(export_id: str) -> None:
 
 def expire() -> None:
     Export.objects.filter(expires_at__lte=timezone.now()).delete()
-    storage.clear_out()
+    storage.delete_unused()

@@ -80,7 +80,7 @@ def build(number: int, progress: Progress = silent) -> Snapshot:
         if error.code == builder.REDACTED_MEANWHILE:
             default_storage.delete(snapshot.file_name)
         raise
-    storage.clear_out()
+    storage.delete_unused()
     signing.checkpoint()
     return Snapshot.objects.get(number=number)
 
@@ -104,7 +104,7 @@ def _seal(log: Writer, snapshot: Snapshot, built: builder.Built) -> None:
 
 
 def withdraw(log: Writer, numbers: Iterable[int], reason: str, cause: Cause) -> None:
-    """`reason` can never be erased, so it is not for anybody's own words. `files.clear_out` deletes the files."""
+    """`reason` can never be erased, so it is not for anybody's own words. `storage.delete_unused` deletes the files."""
     rows = [(snapshot_stream(n), 2, SnapshotWithdrawn(number=n, reason=reason)) for n in sorted(numbers)]
     log.append_streams(rows, cause)
 

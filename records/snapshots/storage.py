@@ -77,7 +77,7 @@ def sealed_files() -> dict[str, int]:
     return {name: int(parts[1]) for name, parts in found.items() if parts}
 
 
-def clear_out() -> None:
+def delete_unused() -> None:
     """Delete the files of what is withdrawn or expired, and those of builds that were not sealed.
 
     Storage is listed before the rows are read, so a file that is saved meanwhile is safe. So is one whose number

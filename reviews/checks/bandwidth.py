@@ -12,7 +12,7 @@ from records.domain.names import Catalogue
 from reviews.checks.finding import Finding, printed
 
 SLACK = 1.25
-MOST_DRAFTED = 8  # tokens that one pass may yield under speculative decoding
+MAX_DRAFTED = 8  # tokens that one pass may yield under speculative decoding
 SPARSEST = 1 / 32  # the active share of a mixture of experts, or of a model that may be one
 _BILLIONS = re.compile(r"(?<![a-z0-9.])([0-9]{1,4}(?:\.[0-9]{1,3})?) ?b\b")
 _ACTIVE = re.compile(r"\ba([0-9]{1,3}(?:\.[0-9]{1,3})?)b\b")
@@ -50,7 +50,7 @@ def _tokens_per_pass(row: Json) -> int | None:
     streams = max(workload["batch_size"] or 0, workload["concurrency"] or 0)
     if row["scope"] == "aggregate" and not streams:
         return None
-    drafted = MOST_DRAFTED if memory.is_on(workload["speculative"]) else 1
+    drafted = MAX_DRAFTED if memory.is_on(workload["speculative"]) else 1
     return drafted * (1 if row["scope"] == "per_stream" else streams or 1)
 
 

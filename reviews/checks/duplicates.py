@@ -18,11 +18,11 @@ from records.domain import ids
 from records.domain.fields import SETUP, Json
 from records.domain.names import Catalogue, spelling
 from records.domain.values import counted
-from reviews.checks.finding import MOST_LINKS, Finding, printed
+from reviews.checks.finding import MAX_LINKS, Finding, printed
 
 T = TypeVar("T")
 Match = tuple[Json, Json]  # our row, and the other
-MOST_TRIED, MOST_MATCHES = 40, 5  # for one row
+MAX_TRIED, MAX_MATCHES = 40, 5  # for one row
 _WORD = re.compile(r"[0-9]+(?:\.[0-9]+)*|[^\W\d_]+")
 _SHORT = {"medium": "m", "small": "s", "large": "l"}
 _EQUAL = {
@@ -171,9 +171,9 @@ def matches(rows: Sequence[Json], others: Iterable[Json], names: Catalogue) -> I
             shelf.around(row["value"]) if shelf else (),
             by_value.get(figure, ()),
         )
-        tried = {id(other): other for other in chain(*(islice(some, MOST_TRIED) for some in likeliest_first))}
+        tried = {id(other): other for other in chain(*(islice(some, MAX_TRIED) for some in likeliest_first))}
         copies = (other for other in tried.values() if is_copy(row, other, names))
-        yield from ((row, other) for other in islice(copies, MOST_MATCHES))
+        yield from ((row, other) for other in islice(copies, MAX_MATCHES))
 
 
 def _about(rows: list[Json]) -> tuple[str, tuple[str, ...]]:
@@ -196,7 +196,7 @@ def of_published(found: Iterable[Match]) -> Iterator[Finding]:
             f"{subject} the published record {first['id']} ({printed(first)}){more}: "
             "the same figure, rounding aside, and no conflict in the setup."
         )
-        yield Finding("duplicate", message, rows, tuple(records)[:MOST_LINKS])
+        yield Finding("duplicate", message, rows, tuple(records)[:MAX_LINKS])
 
 
 def of_submission(rows: list[Json], other_item: int) -> Finding:

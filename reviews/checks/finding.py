@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from records.domain.fields import Json
 from records.domain.values import counted
 
-MOST_OF_A_CODE = 20
-MOST_LINKS = 50
+MAX_PER_CODE = 20
+MAX_LINKS = 50
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def printed(row: Json) -> str:
 def _joined(findings: list[Finding]) -> Finding:
     rows = dict.fromkeys(row for finding in findings for row in finding.rows)
     records = dict.fromkeys(record for finding in findings for record in finding.records)
-    return replace(findings[0], rows=tuple(rows), records=tuple(records)[:MOST_LINKS])
+    return replace(findings[0], rows=tuple(rows), records=tuple(records)[:MAX_LINKS])
 
 
 def condensed(findings: Iterable[Finding]) -> list[Finding]:
@@ -39,8 +39,8 @@ def condensed(findings: Iterable[Finding]) -> list[Finding]:
     result = []
     for messages in codes.values():
         distinct = [_joined(alike) for alike in messages.values()]
-        result += distinct[:MOST_OF_A_CODE]
-        if rest := distinct[MOST_OF_A_CODE:]:
+        result += distinct[:MAX_PER_CODE]
+        if rest := distinct[MAX_PER_CODE:]:
             more = _joined(rest)
             result.append(
                 replace(more, message=f"More of the same kind, on {counted(len(more.rows), 'row')}.")

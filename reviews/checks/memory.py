@@ -30,7 +30,7 @@ def _overflow(row: Json, names: Catalogue) -> str | None:
     if known is None or not (sizes := memory.sizes_of(known)):
         return None
     for used, devices in _uses(row, unified=memory.is_unified(known)):
-        if memory.gigabytes(used) > memory.MOST * sizes[-1] * devices:
+        if memory.gigabytes(used) > memory.MAX_SHARE * sizes[-1] * devices:
             return (
                 f"This reports {memory.written(used)} in use, but the catalogue gives "
                 f"{devices} × {known.name} at most {sizes[-1] * devices} GB."

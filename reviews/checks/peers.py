@@ -10,7 +10,7 @@ from reviews.checks.duplicates import setup_key
 from reviews.checks.finding import Finding, printed
 
 FACTOR = 2
-MOST_PEERS = 5
+MAX_PEERS = 5
 # Most reports lack these, and a warning can do without them where a reproduction cannot.
 _EXCUSED = {"profile.model.artifact", "profile.hardware.edition"}
 
@@ -44,7 +44,7 @@ def far_from_peers(rows: Sequence[Json], published: Iterable[Json], names: Catal
         peers = tests.get(_test(row, names), [])
         if not all(_is_far(row, peer) for peer in peers):
             continue
-        if alike := [peer for peer in peers[:MOST_PEERS] if _is_alike(row, peer, names)]:
+        if alike := [peer for peer in peers[:MAX_PEERS] if _is_alike(row, peer, names)]:
             message = (
                 f"{printed(row)} is more than {FACTOR} times off what is published for the same test, model "
                 f"and hardware: {', '.join(map(printed, alike))}."

@@ -16,12 +16,12 @@ from records.domain.fields import (
 )
 from records.domain.records import EARNED_KEYS
 from records.domain.values import Kind, shown, text
-from reviews.intake.limits import MOST_BYTES, MOST_OBSERVATIONS
+from reviews.intake.limits import MAX_BYTES, MAX_OBSERVATIONS
 from reviews.intake.tools.output import cleaned
 
 FORMAT, VERSION = "highvram.submission", 1
-MOST_PROBLEMS = 100
-_OUTPUT = text(MOST_BYTES)
+MAX_PROBLEMS = 100
+_OUTPUT = text(MAX_BYTES)
 
 
 def _read_output(raw: Any) -> str | None:
@@ -29,7 +29,7 @@ def _read_output(raw: Any) -> str | None:
     return _OUTPUT.read(cleaned(output)) if output else None
 
 
-SOURCE_WITH_OUTPUT = Shape(**SOURCE.members, output=Kind("text", _read_output, limit=MOST_BYTES))
+SOURCE_WITH_OUTPUT = Shape(**SOURCE.members, output=Kind("text", _read_output, limit=MAX_BYTES))
 
 
 def document_of(sources: Iterable[Json]) -> Json:
@@ -40,7 +40,7 @@ def _children(raw: Any, key: str, pointer: str, problems: list[Problem]) -> Iter
     children = raw.get(key) if isinstance(raw, dict) else []
     if isinstance(children, list) and children:
         for place, child in enumerate(children):
-            if len(problems) < MOST_PROBLEMS:
+            if len(problems) < MAX_PROBLEMS:
                 yield child, f"{pointer}/{key}/{place}"
     elif isinstance(raw, dict):
         problems.append(Problem(f"{pointer}/{key}", f"Expected a list of one or more {key}."))
@@ -90,7 +90,7 @@ def check_envelope(raw: Any, problems: list[Problem]) -> None:
 
 def refuse_if(problems: list[Problem]) -> None:
     if problems:
-        raise Invalid("The submission is not valid.", problems=problems[:MOST_PROBLEMS])
+        raise Invalid("The submission is not valid.", problems=problems[:MAX_PROBLEMS])
 
 
 def read_document(raw: Any) -> Json:
@@ -111,8 +111,8 @@ def count_in(raw: Any, key: str, *deeper: str) -> int:
 
 def read_upload(raw: Any) -> Json:
     """A contributor's document: bounded, with evidence for each source, and a local name for each row."""
-    if (offered := count_in(raw, "sources", "profiles", "observations")) > MOST_OBSERVATIONS:
-        raise TooLarge(f"This has {offered:,} observations; one submission takes {MOST_OBSERVATIONS:,}.")
+    if (offered := count_in(raw, "sources", "profiles", "observations")) > MAX_OBSERVATIONS:
+        raise TooLarge(f"This has {offered:,} observations; one submission takes {MAX_OBSERVATIONS:,}.")
     document = read_document(raw)
     rows = list(located_observations(document))
     problems = [

@@ -12,7 +12,7 @@ from records.domain.fields import Json
 from records.snapshots.format.contract import JSON_FILE
 from reviews.intake import decoding, document, identities, jsonfiles
 from reviews.intake.grouping import sources_of
-from reviews.intake.limits import MOST_LINES, Budget
+from reviews.intake.limits import MAX_LINES, Budget
 from reviews.intake.sheets import delimited, rows, workbook
 from reviews.intake.skipped import SkippedRows
 from reviews.intake.tools import output, parts
@@ -42,9 +42,9 @@ class _Reader:
             return self._from_json(self.file)
         if self.bounded:
             self.file.seek(0)
-            if max(map(self.file.read().count, (b"\n", b"\r"))) > MOST_LINES:
+            if max(map(self.file.read().count, (b"\n", b"\r"))) > MAX_LINES:
                 raise TooLarge(
-                    f"This has more than {MOST_LINES:,} lines. Send only the results, or send it in parts."
+                    f"This has more than {MAX_LINES:,} lines. Send only the results, or send it in parts."
                 )
         if not head.lstrip().startswith("{") and (header := delimited.header_in(head)):
             self.nothing_found = "The sheet has no observations under its header."
@@ -106,12 +106,12 @@ def valid_sources(
         if not problems:
             found = True
             yield source
-        elif len(problems) >= document.MOST_PROBLEMS:
+        elif len(problems) >= document.MAX_PROBLEMS:
             break
     document.refuse_if(problems)
     if not found:
         named = [
-            Problem(f"line {line}", reason) for line, reason in skipped.listed()[: document.MOST_PROBLEMS]
+            Problem(f"line {line}", reason) for line, reason in skipped.listed()[: document.MAX_PROBLEMS]
         ]
         raise Invalid(reader.nothing_found, code="unreadable", problems=named)
 

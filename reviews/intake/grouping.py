@@ -6,7 +6,7 @@ from itertools import islice
 from records.domain.fields import Json
 from records.domain.ids import fingerprint
 from reviews.intake.document import without
-from reviews.intake.limits import MOST_OBSERVATIONS
+from reviews.intake.limits import MAX_OBSERVATIONS
 
 
 def sources_of(rows: Iterable[tuple[Json, str]]) -> Iterator[tuple[Json, str]]:
@@ -18,7 +18,7 @@ def sources_of(rows: Iterable[tuple[Json, str]]) -> Iterator[tuple[Json, str]]:
     while True:
         sources: dict[str, tuple[Json, str]] = {}
         profiles: dict[str, Json] = {}
-        for content, place in islice(remaining, MOST_OBSERVATIONS):
+        for content, place in islice(remaining, MAX_OBSERVATIONS):
             source_key = fingerprint(content["source"])
             if source_key not in sources:
                 sources[source_key] = {**content["source"], "output": None, "profiles": []}, place

@@ -59,7 +59,7 @@ def _records(raws: Iterator[Any], problems: list[Problem]) -> Iterator[tuple[Jso
     for place, raw in enumerate(raws):
         pointer = f"/observations/{place}"
         yield document.read_observation(raw, pointer, problems, CONTENT), pointer
-        if len(problems) >= document.MOST_PROBLEMS:
+        if len(problems) >= document.MAX_PROBLEMS:
             document.refuse_if(problems)
 
 

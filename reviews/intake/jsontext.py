@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from records.domain.errors import Invalid
 from records.domain.values import Number, shown
-from reviews.intake.limits import MOST_LEVELS
+from reviews.intake.limits import MAX_LEVELS
 
 _CHUNK = 1 << 20
 _SPACE = re.compile(r"[ \t\r\n]*+")
@@ -37,7 +37,7 @@ def malformed(cause: str, line: int | None, column: int | None = None) -> Invali
 
 
 def too_deep(line: int | None) -> Invalid:
-    return malformed(f"it is nested more than {MOST_LEVELS} levels deep", line)
+    return malformed(f"it is nested more than {MAX_LEVELS} levels deep", line)
 
 
 def _is_deeper_than(levels: int, valid: str) -> bool:
@@ -72,7 +72,7 @@ def loads(data: bytes | str, *, line: int | None = None) -> Any:
         raise too_deep(line) from None
     except ValueError as error:
         raise malformed(_cause(error), line) from None
-    if _is_deeper_than(MOST_LEVELS, text):
+    if _is_deeper_than(MAX_LEVELS, text):
         raise too_deep(line)
     return value
 
@@ -129,7 +129,7 @@ class Stream:
                 ) from None
             if end < len(self._buffer) - 2 or not self._read_more():  # a number may go on
                 break
-        if _is_deeper_than(MOST_LEVELS - self._depth, self._buffer[self._at : end]):
+        if _is_deeper_than(MAX_LEVELS - self._depth, self._buffer[self._at : end]):
             raise too_deep(self._place(self._at)[0])
         self._at = end
         return value

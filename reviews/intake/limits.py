@@ -2,11 +2,11 @@
 
 from records.domain.errors import TooLarge
 
-MOST_BYTES = 10 * 1024 * 1024
-MOST_OBSERVATIONS = 10_000
-MOST_UNPACKED_BYTES = 64 * 1024 * 1024
-MOST_LEVELS = 32
-MOST_LINES = 300_000  # of tool output or a sheet
+MAX_BYTES = 10 * 1024 * 1024
+MAX_OBSERVATIONS = 10_000
+MAX_UNPACKED_BYTES = 64 * 1024 * 1024
+MAX_LEVELS = 32
+MAX_LINES = 300_000  # of tool output or a sheet
 
 
 class Budget:
@@ -18,5 +18,5 @@ class Budget:
 
     def spend(self, observations: int) -> None:
         self._spent += observations
-        if self._bounded and self._spent > MOST_OBSERVATIONS:
-            raise TooLarge(f"This has more than {MOST_OBSERVATIONS:,} observations. Send it in parts.")
+        if self._bounded and self._spent > MAX_OBSERVATIONS:
+            raise TooLarge(f"This has more than {MAX_OBSERVATIONS:,} observations. Send it in parts.")

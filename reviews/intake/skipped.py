@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from records.domain.errors import TooLarge
-from reviews.intake.limits import MOST_OBSERVATIONS
+from reviews.intake.limits import MAX_OBSERVATIONS
 
-MOST_NAMED = 1000
+MAX_NAMED = 1000
 
 
 class Skipped(NamedTuple):
@@ -27,15 +27,13 @@ class SkippedRows:
         self._more = self._last_line = 0
 
     def add(self, line: int, reason: str) -> None:
-        if len(self._named) < MOST_NAMED:
+        if len(self._named) < MAX_NAMED:
             self._named[Skipped(line, reason)] = None
         else:
             self._more, self._last_line = self._more + 1, max(line, self._last_line)
-            if self._bounded and MOST_NAMED + self._more > MOST_OBSERVATIONS:
+            if self._bounded and MAX_NAMED + self._more > MAX_OBSERVATIONS:
                 first = self.listed()[0]
-                raise TooLarge(
-                    f"More than {MOST_OBSERVATIONS:,} rows cannot be read. The first is on {first}"
-                )
+                raise TooLarge(f"More than {MAX_OBSERVATIONS:,} rows cannot be read. The first is on {first}")
 
     def listed(self) -> list[Skipped]:
         rows = sorted(self._named, key=lambda row: row.line)

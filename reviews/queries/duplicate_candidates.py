@@ -13,7 +13,7 @@ from records.domain.names import Catalogue
 from records.infra import batching
 from records.infra.db import sql
 from records.models import Revision
-from records.queries.cache import until_records_change
+from records.queries.cache import cache_until_records_change
 from records.queries.catalogue import cached_catalogue
 from reviews import queries
 from reviews.checks.duplicates import Shelf, setup_key, spans
@@ -21,14 +21,14 @@ from reviews.domain.workflow import State
 from reviews.intake.document import contents
 from reviews.models import Item, Outcome, Row
 
-MOST_LOOKUPS = 1_000
-MOST_RECORDS = 20_000
-MOST_ITEMS = 25
+MAX_LOOKUPS = 1_000
+MAX_RECORDS = 20_000
+MAX_ITEMS = 25
 PER_FIGURE = 40
-MOST_PEER_SETUPS, PEERS_PER_SETUP = 25, 200
+MAX_PEER_SETUPS, PEERS_PER_SETUP = 25, 200
 
 
-@until_records_change(2)
+@cache_until_records_change(2)
 def _spellings() -> tuple[dict[str, set[str | None]], dict[str, set[str]]]:
     """How published records spell each hardware family, and each model."""
     names, used = cached_catalogue(), records.spellings()
@@ -41,7 +41,7 @@ def _spellings() -> tuple[dict[str, set[str | None]], dict[str, set[str]]]:
     return dict(hardware), dict(models)
 
 
-class Lookalikes:
+class DuplicateCandidates:
     """`complete` turns false if the budget runs out before everything has been looked at."""
 
     def __init__(self, rows: Sequence[Json], names: Catalogue) -> None:
@@ -55,7 +55,7 @@ class Lookalikes:
 
     def _fetch(self, found: QuerySet[Any], most: int, column: str) -> list[tuple[Any, float]]:
         self._lookups += 1
-        if self._lookups > MOST_LOOKUPS:
+        if self._lookups > MAX_LOOKUPS:
             self.complete = False
             return []
         return list(found.order_by().values_list(column, "number")[:most])
@@ -105,12 +105,12 @@ class Lookalikes:
             for since in self._near(among, _figures(rows), "since")
         ]
         positions = list(dict.fromkeys(near + equal))
-        self.complete &= len(positions) <= MOST_RECORDS
-        return [record.content for record in records.records_at(sorted(positions[:MOST_RECORDS]))]
+        self.complete &= len(positions) <= MAX_RECORDS
+        return [record.content for record in records.records_at(sorted(positions[:MAX_RECORDS]))]
 
     def peers(self) -> Iterator[Json]:
         """A sample of the active records on the same hardware and model."""
-        for among, rows in islice(self._published_setups(), MOST_PEER_SETUPS):
+        for among, rows in islice(self._published_setups(), MAX_PEER_SETUPS):
             sample = sql.rows_of(among.values_list("since")[: PEERS_PER_SETUP + 1])
             if len(sample) > PEERS_PER_SETUP:
                 # The index gives the lowest figures first, and beside only those an ordinary one would look far off.
@@ -133,8 +133,8 @@ class Lookalikes:
             for item_id, name in Row.objects.filter(pk__in=batch).values_list("item", "name"):
                 wanted[item_id].add(name)
         items = _unpublished(list(wanted))
-        self.complete &= len(items) <= MOST_ITEMS
-        for item in items[:MOST_ITEMS]:
+        self.complete &= len(items) <= MAX_ITEMS
+        for item in items[:MAX_ITEMS]:
             names = wanted[item.pk] - queries.published_rows(item).keys()
             sources = item.latest().content.get("document", {}).get("sources", ())
             yield item.pk, [row for row in contents(sources) if row["id"] in names]
@@ -143,8 +143,8 @@ class Lookalikes:
         """Spares a query for each of many setups that nobody else has submitted."""
         if len(keys) < PER_FIGURE:
             return set(keys)
-        found = self._fetch(others.filter(setup__in=keys), MOST_RECORDS, "setup")
-        return {key for key, _ in found} if len(found) < MOST_RECORDS else set(keys)
+        found = self._fetch(others.filter(setup__in=keys), MAX_RECORDS, "setup")
+        return {key for key, _ in found} if len(found) < MAX_RECORDS else set(keys)
 
 
 def _of_each_metric(rows: list[Json]) -> list[Json]:

@@ -21,7 +21,7 @@ def content_at(item: Item, version: int) -> Json:
 
 
 @dataclass(frozen=True)
-class Past:
+class PriorAcceptances:
     published: dict[str, Record]  # by row
     reversed: list[tuple[str, Record]]  # rows whose acceptance was reversed and that still read the same
     unchanged: set[str]  # the rows that have not been amended since they were accepted
@@ -33,10 +33,10 @@ class Past:
         return {row: record for row, record in self.reversed if record.source["key"] in keys}
 
 
-def past(item: Item, document: Json) -> Past:
+def of_item(item: Item, document: Json) -> PriorAcceptances:
     accepted = Outcome.objects.filter(decision__item=item, accepted=True).order_by("pk")
     outcomes = list(accepted.values_list("row", "record_id", "decision__item_version", "decision__reversal"))
-    found = Past({}, [], set(), set())
+    found = PriorAcceptances({}, [], set(), set())
     if not outcomes:
         return found
     now = {row["id"]: row for row in contents(document["sources"])}

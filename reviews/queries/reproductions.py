@@ -6,17 +6,17 @@ from django.db.models import Q
 
 from records import queries as records
 from records.domain import labels
-from records.domain.labels import Fit
+from records.domain.labels import ReproductionCheck
 from records.domain.records import Label, Record
 from records.queries.catalogue import reproduction_policy
 
-_READ, MOST = 150, 20
+_READ, MAX_CANDIDATES = 150, 20
 
 
 @dataclass(frozen=True)
 class Candidate:
     record: Record
-    fit: Fit
+    fit: ReproductionCheck
     reasons: tuple[str, ...]
 
     @property
@@ -38,15 +38,19 @@ def candidates(record: Record) -> list[Candidate]:
     # Read apart, so that a crowd of one kind cannot hide the others.
     groups = (~unchecked & near, ~unchecked & ~near, unchecked & near, unchecked & ~near)
     found = [
-        Candidate(other, fit := labels.fit(record, other, held_to), _reasons(fit, f"{held_to.band_percent}%"))
+        Candidate(
+            other,
+            fit := labels.check_reproduction(record, other, held_to),
+            _reasons(fit, f"{held_to.band_percent}%"),
+        )
         for group in groups
         for other in records.records_in(alike.filter(group)[:_READ])
     ]
     return sorted(
         found, key=lambda each: (len(each.fit.obstacles), not each.fit.within_band, each.record.id)
-    )[:MOST]
+    )[:MAX_CANDIDATES]
 
 
-def _reasons(fit: Fit, band: str) -> tuple[str, ...]:
+def _reasons(fit: ReproductionCheck, band: str) -> tuple[str, ...]:
     value = f"Its value is within {band}." if fit.within_band else f"Its value is more than {band} away."
     return *(fit.obstacles or ("Same setup, by another author, and source-checked.",)), value

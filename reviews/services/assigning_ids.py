@@ -45,7 +45,7 @@ class _Profiles:
         return self.by_content.setdefault(self._content(profile), new)
 
 
-def place(
+def assign_ids(
     source: Json,
     wanted: Collection[str],
     *,

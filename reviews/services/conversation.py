@@ -47,7 +47,7 @@ def withdraw(*, actor: User, item_id: int, seen: int) -> Item:
         items.move(item, Move.WITHDRAW, seen=seen)
         items.save(item, actor, "Withdrawn")
         if item.status == State.WITHDRAWN:
-            findings.forget(item)
+            findings.unindex_rows(item)
         _say(item, Message.Kind.WITHDRAWAL, actor, None)
         return item
 

@@ -124,7 +124,7 @@ def _placed(
     acceptance: _Acceptance,
     wanted: set[str],
     add_to: str | None,
-    past: prior_acceptances.Past,
+    past: prior_acceptances.PriorAcceptances,
     restored: dict[str, Record],
 ) -> dict[str, Json]:
     """The content to publish, by row."""
@@ -135,7 +135,7 @@ def _placed(
             rows = {content["id"]: content for content in contents([source]) if content["id"] in wanted}
         else:
             rows = dict(
-                assigning_ids.place(
+                assigning_ids.assign_ids(
                     source, wanted, add_to=add_to, published=published, unchanged=past.unchanged, names=names
                 )
             )
@@ -152,7 +152,7 @@ def _publish(
     decision, submitters, content = acceptance.decision, acceptance.item.owner_ids, acceptance.content
     add_to = source_to_add_to(add_to or content["add_to"], content["document"])
     wanted = set(rows) - refused.keys()
-    past = prior_acceptances.past(acceptance.item, content["document"])
+    past = prior_acceptances.of_item(acceptance.item, content["document"])
     restored = {row: record for row, record in past.taken_back(add_to).items() if row in wanted}
     _restore(acceptance, list(restored.values()))
     placed = _placed(acceptance, wanted - restored.keys(), add_to, past, restored)

@@ -47,12 +47,12 @@ def cleaned_json(text: str, replace: Replace) -> str:
     return orjson.dumps(cleaned(orjson.loads(text), replace)).decode()
 
 
-def forget(user: User, names: list[str], addresses: list[str]) -> None:
+def erase_from_items(user: User, names: list[str], addresses: list[str]) -> None:
     """A name may be an everyday word, so it goes only from this person's own items and words.
 
     An address means one person, and goes from everybody's.
     """
-    _let_go(user)
+    _withdraw_and_release(user)
     own = queries.owned_by(user)
     Text.objects.filter(pk__in=Message.objects.filter(author=user, item__in=own).values("text")).update(
         content=ERASED
@@ -66,10 +66,10 @@ def forget(user: User, names: list[str], addresses: list[str]) -> None:
         _clean_texts(holding.exclude(pk__in=ItemVersion.objects.values("text")), replace)
         for mail in Mail.objects.filter(body__icontains=address):
             Mail.objects.filter(pk=mail.pk).update(body=replace(mail.body))
-    outbox.forget(user)
+    outbox.delete_mail_of(user)
 
 
-def _let_go(user: User) -> None:
+def _withdraw_and_release(user: User) -> None:
     for item in Item.objects.select_for_update().filter(submitter=user, status__in=OPEN):
         conversation.withdraw(actor=user, item_id=item.pk, seen=item.version)
     for item in Item.objects.select_for_update().filter(claimant=user):

@@ -19,9 +19,9 @@ from reviews.checks.suite import check_source
 from reviews.domain.workflow import OPEN, State
 from reviews.intake.document import contents
 from reviews.models import Item, Row
-from reviews.queries.duplicate_candidates import Lookalikes
+from reviews.queries.duplicate_candidates import DuplicateCandidates
 
-MOST_NEIGHBOURS = 2_000
+MAX_NEIGHBOURS = 2_000
 _INCOMPLETE = Finding(
     "partly_compared", "There were too many similar figures to compare every one for copies."
 )
@@ -45,7 +45,7 @@ def findings_for(item: Item, content: Json) -> list[Json]:
 
 
 def _against_published(rows: list[Json], names: Catalogue, besides: set[str]) -> Iterator[Finding]:
-    near = Lookalikes(rows, names)
+    near = DuplicateCandidates(rows, names)
     copies = (record for record in near.published() if record["id"] not in besides)
     yield from duplicates.of_published(duplicates.matches(rows, copies, names))
     yield from peers.far_from_peers(rows, (peer for peer in near.peers() if peer["id"] not in besides), names)
@@ -73,7 +73,7 @@ def _of_correction(content: Json, names: Catalogue) -> list[Finding]:
     others = records.active().filter(source_key=row["source"]["key"]).exclude(record_id=row["id"])
     neighbours = [
         other.content | ({"profile": row["profile"]} if other.profile["id"] == row["profile"]["id"] else {})
-        for other in records.records_in(others[:MOST_NEIGHBOURS])
+        for other in records.records_in(others[:MAX_NEIGHBOURS])
     ]
     own = (
         Finding(finding.code, finding.message, (row["id"],), tuple(n for n in finding.rows if n != row["id"]))
@@ -83,7 +83,7 @@ def _of_correction(content: Json, names: Catalogue) -> list[Finding]:
     besides = {other["id"] for other in (row, *neighbours)}
     queued = [
         duplicates.of_submission([row], other)
-        for other, theirs in Lookalikes([row], names).submitted(besides=None)
+        for other, theirs in DuplicateCandidates([row], names).submitted(besides=None)
         if any(duplicates.matches([row], theirs, names))
     ]
     return queued + condensed([*_against_published([row], names, besides), *own])
@@ -103,7 +103,7 @@ def index_rows(item: Item, content: Json) -> None:
         )
         for row in rows
     )
-    near, ours, theirs = Lookalikes(rows, names), [], {}
+    near, ours, theirs = DuplicateCandidates(rows, names), [], {}
     for other, candidates in near.submitted(besides=item.pk):
         if found := list(duplicates.matches(rows, candidates, names)):
             ours.append(duplicates.of_submission([row for row, _ in found], other))
@@ -128,7 +128,7 @@ def _relink(item: Item, links: dict[int, Finding]) -> None:
         jobs.enqueue("reviews.recheck_item", item_id=busy)
 
 
-def forget(item: Item) -> None:
+def unindex_rows(item: Item) -> None:
     """A withdrawn item is compared with nothing."""
     if item.kind == Item.Kind.SUBMISSION:
         item.rows.update(setup=None, number=None)

@@ -16,7 +16,7 @@ from reviews.models.mail import MailPreference
 
 logger = logging.getLogger(__name__)
 SEND = "reviews.send_mail"
-MOST_ROWS_NAMED = 20
+MAX_ROWS_NAMED = 20
 _HEADLINES: dict[str, str] = {
     Decision.Action.ACCEPT: "Your {item} was accepted",
     Decision.Action.REJECT: "Your {item} was not accepted",
@@ -50,8 +50,8 @@ def _refused_rows(decision: Decision) -> str | None:
     if not refused:
         return None
     lines = [f"{decision.outcomes.count() - len(refused):,} accepted, {len(refused):,} refused:"]
-    lines += (f"- {outcome.row}: {outcome.reason}" for outcome in refused[:MOST_ROWS_NAMED])
-    if len(refused) > MOST_ROWS_NAMED:
+    lines += (f"- {outcome.row}: {outcome.reason}" for outcome in refused[:MAX_ROWS_NAMED])
+    if len(refused) > MAX_ROWS_NAMED:
         lines.append("- and more, on the receipt")
     return "\n".join(lines)
 
@@ -90,7 +90,7 @@ def send(mail_id: str) -> None:
     Mail.objects.filter(pk=mail_id).update(sent_at=timezone.now())
 
 
-def forget(user: User) -> None:
+def delete_mail_of(user: User) -> None:
     """Delete a person's mail, sent or still owed."""
     theirs = Mail.objects.filter(recipient=user)
     for owed in theirs.filter(sent_at=None):

@@ -10,7 +10,7 @@ from records.domain import labels, lifecycle
 from records.domain.errors import NotAllowed, Stale
 from records.domain.events import Corrected, Event, Relabelled
 from records.domain.fields import FIELDS, differences
-from records.domain.labels import Standard
+from records.domain.labels import ReproductionPolicy
 from records.domain.records import Label, Record, Status
 from records.domain.values import PROSE, reason_given
 from records.infra.actors import User, require
@@ -120,7 +120,7 @@ def _checked_in(logged: list[Logged]) -> set[str]:
 class _Undo:
     reason: str
     own: bool
-    standard: Standard
+    standard: ReproductionPolicy
 
     def publication(self, logged: list[Logged]) -> Changes:
         added = [entry.stream for entry, _ in logged if entry.kind in ("record.published", "record.restored")]

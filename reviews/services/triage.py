@@ -13,7 +13,7 @@ from reviews.queries.review_queue import Queue
 from reviews.queries.self_review import DECIDE
 from reviews.services import conversation, deciding, items
 
-MOST_AT_ONCE = 200
+MAX_AT_ONCE = 200
 
 
 def release(*, actor: User, item_id: int, seen: int) -> Item:
@@ -55,8 +55,8 @@ def decide_many(
 ) -> Batch:
     """`seen` has each item's version. Each is checked and logged as its own, so a refusal stops no other."""
     require(actor, DECIDE)
-    if not 1 <= len(seen) <= MOST_AT_ONCE:
-        raise Invalid.at("/items", f"Choose between 1 and {MOST_AT_ONCE} items.")
+    if not 1 <= len(seen) <= MAX_AT_ONCE:
+        raise Invalid.at("/items", f"Choose between 1 and {MAX_AT_ONCE} items.")
     if deciding.move_named(action) is not Move.ACCEPT:
         reason_given(reason)
     batch = Batch()

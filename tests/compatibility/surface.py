@@ -13,7 +13,7 @@ PACKAGES = ("highvram", "digest", "reviews", "records")
 _NOT_OFFERED = re.compile(
     r"highvram\.(web|desk|api|operations|server|settings\.environment|__main__|wsgi)\b"
     r"|.*\.(admin|migrations)\b"
-    r"|records\.(caching|ledger\.(backlog|sql|inserts|turns|lookups|tallies))$"
+    r"|records\.(infra\.db|projections\.(counts|lookups)|queries\.cache)\b"
 )
 _DOTTED_PATH = re.compile(rf"(?:{'|'.join(PACKAGES)})(?:\.\w+)+")
 _STARS = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}

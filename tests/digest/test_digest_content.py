@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from digest import drafting, erasure, markup, publishing, queries
-from digest.content.changes import MOST_CHANGES
+from digest.content.changes import MAX_CHANGES
 from digest.content.schema import figures_in
 from digest.editorial import Editorial
 from digest.models import Issue
@@ -156,11 +156,11 @@ def test_a_correction_that_reaches_a_whole_source_is_one_entry(contributor, mode
 
 @pytest.mark.sqlite
 def test_corrections_owed_to_readers_are_never_crowded_out(contributor, moderator):
-    shown = [f"z-{number}" for number in range(MOST_CHANGES + 2)]
+    shown = [f"z-{number}" for number in range(MAX_CHANGES + 2)]
     publish_many(len(shown), name="z", per_source=len(shown))
     an_issue()
-    publish_many(MOST_CHANGES + 3, name="a")
-    for record_id in [*shown, *(f"a-{number}" for number in range(MOST_CHANGES + 3))]:
+    publish_many(MAX_CHANGES + 3, name="a")
+    for record_id in [*shown, *(f"a-{number}" for number in range(MAX_CHANGES + 3))]:
         correct(contributor, moderator, record_id, {"value": "5.0"})
 
     text = markdown(an_issue())

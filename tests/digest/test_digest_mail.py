@@ -134,7 +134,7 @@ def test_an_unconfirmed_address_expires_and_is_forgotten(signup, smtp, client, c
     clock.shift(timedelta(days=5))
 
     assert "has expired" in client.post(link(smtp.received[0], "confirm")).text
-    subscriptions.forget_unconfirmed()
+    subscriptions.delete_unconfirmed()
     assert [row.email for row in Subscriber.objects.all()] == ["reader0@example.org"]
 
 
@@ -174,7 +174,7 @@ def test_forgetting_an_address_leaves_it_in_no_row(smtp, editor, issue):
     send(editor, issue)
     assert "READER0" not in Delivery.objects.get().detail
 
-    erasure.forget_address(reader.upper())
+    erasure.erase_address(reader.upper())
 
     assert "reader0" not in repr([list(model.objects.values()) for model in (Subscriber, Delivery, Job)])
 
@@ -212,7 +212,7 @@ def test_the_mail_has_both_parts_and_unfolded_list_headers(smtp, settings, edito
 
 @pytest.mark.sqlite
 def test_a_full_issue_is_small_enough_not_to_be_clipped(starter):
-    assert len(messages.Edition(an_issue()).as_test(ADDRESS).html.encode()) < 60_000
+    assert len(messages.RenderedIssue(an_issue()).as_test(ADDRESS).html.encode()) < 60_000
 
 
 @pytest.mark.sqlite
@@ -284,7 +284,7 @@ def test_temporary_failures_are_retried_and_only_missing_mailboxes_suppressed(sm
     [
         ("on_sender", "530 5.7.0 Authentication required", 0),
         ("on_recipient", "550 relay not permitted", 0),
-        ("on_recipient", "550 5.7.1 Blocked", delivering.MOST_REFUSALS_IN_A_ROW),
+        ("on_recipient", "550 5.7.1 Blocked", delivering.MAX_REFUSALS_IN_A_ROW),
     ],
 )
 @pytest.mark.sqlite
@@ -325,9 +325,9 @@ def test_an_unanswered_letter_is_uncertain_and_goes_again_only_if_the_editor_say
 @pytest.mark.sqlite
 def test_a_server_that_dies_before_the_hand_over_leaves_no_doubt(smtp, issue):
     with transport.connected() as server:
-        outcome = server.send(messages.Edition(issue).as_test(ADDRESS), lambda: smtp.stop() or True)
+        outcome = server.send(messages.RenderedIssue(issue).as_test(ADDRESS), lambda: smtp.stop() or True)
 
-    assert outcome.fate is transport.Fate.OUTAGE
+    assert outcome.fate is transport.DeliveryResult.OUTAGE
 
 
 @pytest.mark.sqlite
@@ -351,17 +351,17 @@ def test_an_overdue_send_waits_for_the_editor(smtp, editor, issue, clock):
 
 def test_pausing_and_leaving_take_effect_within_a_batch(smtp, editor, issue, monkeypatch):
     everyone = readers(5)
-    addressed, to = [], messages.Edition.to
+    addressed, to = [], messages.RenderedIssue.to
 
     def interrupted(edition, subscriber):
         addressed.append(subscriber.email)
         if len(addressed) == 2:
-            erasure.forget_address(subscriber.email)
+            erasure.erase_address(subscriber.email)
         if len(addressed) == 4:
             mailings.pause(actor=editor, issue_id=issue.pk)
         return to(edition, subscriber)
 
-    monkeypatch.setattr(messages.Edition, "to", interrupted)
+    monkeypatch.setattr(messages.RenderedIssue, "to", interrupted)
 
     assert mailings.progress(send(editor, issue)) == Progress(pending=2, sent=2, failed=0, uncertain=0)
     mailings.resume(actor=editor, issue_id=issue.pk)
@@ -371,15 +371,15 @@ def test_pausing_and_leaving_take_effect_within_a_batch(smtp, editor, issue, mon
 
 def test_a_stalled_worker_does_not_send_what_another_took_over(smtp, editor, issue, clock, monkeypatch):
     everyone = readers(3)
-    to = messages.Edition.to
+    to = messages.RenderedIssue.to
 
     def stalled(edition, subscriber):
-        monkeypatch.setattr(messages.Edition, "to", to)
+        monkeypatch.setattr(messages.RenderedIssue, "to", to)
         clock.shift(timedelta(minutes=10))
         delivering.send_batch(issue.pk, 0)
         return to(edition, subscriber)
 
-    monkeypatch.setattr(messages.Edition, "to", stalled)
+    monkeypatch.setattr(messages.RenderedIssue, "to", stalled)
 
     assert send(editor, issue).status == "finished"
     assert sorted(smtp.recipients) == everyone

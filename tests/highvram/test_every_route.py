@@ -180,7 +180,7 @@ class World:
             history = row.history.earliest().pk if hasattr(row, "history") else None
             positional = iter([name, history])
             return route.address(lambda parameter: next(positional))
-        signer = messages.confirming_signer() if "confirm" in steps else messages.leaving_signer()
+        signer = messages.confirmation_signer() if "confirm" in steps else messages.unsubscribe_signer()
         values["token"] = signer.sign(self.subscriber.pk.hex)
         return route.address(lambda parameter: values.get(parameter, 1))
 

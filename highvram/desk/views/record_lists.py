@@ -19,7 +19,7 @@ from reviews.models.decisions import CannedReason
 from reviews.services import moderation
 
 PAGE = 50
-_MOST_TICKED = 900
+_MAX_TICKED = 900
 
 
 def listing(request: HttpRequest) -> HttpResponse:
@@ -61,7 +61,7 @@ def _read(request: HttpRequest, key: str, refusal: Refusal | None) -> Context:
     held = moderation.source_records(key)
     obstacles = moderation.check_obstacles(signed_in(request), held)
     ready = [record.id for record in held if not obstacles[record.id]]
-    offered, setup = set(ready[:_MOST_TICKED]), evidence.setup_of([record.content for record in held])
+    offered, setup = set(ready[:_MAX_TICKED]), evidence.setup_of([record.content for record in held])
     seen = forms.seen_pairs(request.POST.getlist("record")) if refusal and refusal.code == "stale" else {}
     moved = [record for record in held if seen.get(record.id, record.revision) != record.revision]
     ticked = {value.rpartition("@")[0] for value in request.POST.getlist("record")} if refusal else offered

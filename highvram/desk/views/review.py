@@ -24,7 +24,7 @@ from reviews.queries.self_review import may_decide, may_judge
 from reviews.services import conversation, deciding, reversing, triage
 
 # Past this, refused rows share the decision's reason.
-_MOST_ROW_REASONS = 400
+_MAX_ROW_REASONS = 400
 
 
 def screen(request: HttpRequest, key: int) -> HttpResponse:
@@ -124,7 +124,7 @@ def _submission(request: HttpRequest, item: Item, content: Json) -> Context:
         "sources": sources,
         "findings": list(evidence.findings(item, [row.content for row in rows])),
         "refusable": len(undecided) > 1,
-        "row_reasons": len(undecided) <= _MOST_ROW_REASONS,
+        "row_reasons": len(undecided) <= _MAX_ROW_REASONS,
         "refusing": {row: request.POST.get(f"why:{row}", "") for row in request.POST.getlist("refuse")},
         "same_url": evidence.published_at_same_url(content["document"]) if offered else [],
         "check_needs": evidence.missing_for_source_check(undecided),

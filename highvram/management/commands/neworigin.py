@@ -28,7 +28,7 @@ class Command(SiteCommand):
         installation.must_be_current()
         given = {name: options[name] for name in ("reason", "last_snapshot", "force")}
         with self.progress() as progress:
-            renewal = key_rotation.begin(**given, progress=progress)
+            renewal = key_rotation.rotate(**given, progress=progress)
         say = self.stdout.write
         say(f"The log goes on from {renewal.retired.kept_entries:,} entries, as {renewal.key.name}.")
         for number in renewal.adopted:

@@ -10,7 +10,7 @@ import orjson
 from highvram.management.base import SiteCommand
 from records.domain.values import counted
 from reviews.intake import reading
-from reviews.intake.limits import MOST_BYTES
+from reviews.intake.limits import MAX_BYTES
 
 
 def opened(name: str) -> AbstractContextManager[IO[bytes]]:
@@ -28,7 +28,7 @@ class Command(SiteCommand):
 
     def handle(self, **options: Any) -> None:
         with opened(options["file"]) as file:
-            found = reading.read(file.read(MOST_BYTES + 1), options["file"])
+            found = reading.read(file.read(MAX_BYTES + 1), options["file"])
         for row in found.skipped:
             self.stderr.write(f"Skipped {row}")
         if bare := sum(source.keys().isdisjoint(("url", "output")) for source in found.document["sources"]):
@@ -37,4 +37,4 @@ class Command(SiteCommand):
             )
         # In ASCII, so that no terminal's code page can spoil it on the way to a file.
         document = json.dumps(found.document, indent=2)
-        self.stdout.write(document if len(document) < MOST_BYTES else orjson.dumps(found.document).decode())
+        self.stdout.write(document if len(document) < MAX_BYTES else orjson.dumps(found.document).decode())

@@ -15,7 +15,7 @@ def add_size_limit(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--max-mb",
         type=int,
-        default=archive.MOST_BYTES // 2**20,
+        default=archive.MAX_BYTES // 2**20,
         metavar="MB",
         help="refuse a ZIP that would unpack to more (default: %(default)s)",
     )

@@ -27,7 +27,7 @@ _TEST = {
 
 
 @dataclass(frozen=True)
-class Start:
+class Initial:
     """Each `key` has its own draft in the browser, so that following a link overwrites none."""
 
     key: str = "new"
@@ -46,14 +46,14 @@ def published_source(key: str) -> Json:
     return found[0].source
 
 
-def _adding_to(key: str) -> Start:
+def _adding_to(key: str) -> Initial:
     source = published_source(key)
     cited = sparse({part: source[part] for part in ("title", "author", "url")})
     document = document_of([cited | {"profiles": [{"observations": [{}]}]}])
-    return Start(f"add:{key}", f"Add to {source['title'] or key}", document, add_to=source)
+    return Initial(f"add:{key}", f"Add to {source['title'] or key}", document, add_to=source)
 
 
-def _amending(request: HttpRequest, number: str) -> Start:
+def _amending(request: HttpRequest, number: str) -> Initial:
     if not (number.isascii() and number.isdigit() and len(number) < 18):
         raise NotFound(f"There is no item {shown(number)}.")
     item = queries.item_for(signed_in(request), int(number))
@@ -65,7 +65,7 @@ def _amending(request: HttpRequest, number: str) -> Start:
     latest = item.latest()
     add_to = published_source(key) if (key := latest.content["add_to"]) else None
     document = sparse(latest.content["document"])
-    return Start(f"amend:{item.pk}:{latest.number}", f"Amend submission {item.pk}", document, add_to, item)
+    return Initial(f"amend:{item.pk}:{latest.number}", f"Amend submission {item.pk}", document, add_to, item)
 
 
 def _hardware(name: str) -> Json:
@@ -78,7 +78,7 @@ def _hardware(name: str) -> Json:
     return {"system" if is_system else "name": name}
 
 
-def _for_gap(wanted: str) -> Start:
+def _for_gap(wanted: str) -> Initial:
     listed = gaps.wanted()
     named = {f"hardware-{gap.id}": gap for gap in listed.hardware} | {f"pair-{g.id}": g for g in listed.pairs}
     if (gap := named.get(wanted)) is None:
@@ -93,12 +93,12 @@ def _for_gap(wanted: str) -> Start:
         test["observations"] = [{"metric": record.get("metric"), "unit": record.get("unit")}]
     document = document_of([{"profiles": [test | {"hardware": _hardware(name)} for name in gap.sides]}])
     needs = nearest.needs(gap) if is_pair else ()
-    return Start(f"gap:{wanted}", f"Report {gap.title}", document, gap=gap, needs=needs)
+    return Initial(f"gap:{wanted}", f"Report {gap.title}", document, gap=gap, needs=needs)
 
 
-def start_for(request: HttpRequest) -> Start:
+def initial_for(request: HttpRequest) -> Initial:
     if number := request.GET.get("amend"):
         return _amending(request, number)
     if key := request.GET.get("add_to"):
         return _adding_to(key)
-    return _for_gap(wanted) if (wanted := request.GET.get("gap")) else Start()
+    return _for_gap(wanted) if (wanted := request.GET.get("gap")) else Initial()

@@ -8,7 +8,7 @@ from records.domain import display
 from records.domain.errors import Problem
 from records.domain.fields import FIELDS, IDENTIFIERS, Json, is_known, value_at
 
-MOST_SHOWN = 50
+MAX_SHOWN = 50
 _PLACE = re.compile(r"/sources/(\d+)(?:/profiles/(\d+)(?:/observations/(\d+))?)?(.*)")
 
 
@@ -22,7 +22,7 @@ def _sections(document: Json) -> Iterator[Json]:
     for source in document["sources"]:
         yield {"title": "Source", "facts": _facts({"source": source}, "source"), "output": source["output"]}
         for number, profile in enumerate(source["profiles"], 1):
-            rows = [_facts(row, "observation") for row in profile["observations"][:MOST_SHOWN]]
+            rows = [_facts(row, "observation") for row in profile["observations"][:MAX_SHOWN]]
             yield {
                 "title": f"Profile {number}",
                 "facts": _facts({"profile": profile}, "profile"),
@@ -31,7 +31,7 @@ def _sections(document: Json) -> Iterator[Json]:
 
 
 def preview_of(document: Json) -> Json:
-    sections = list(islice(_sections(document), MOST_SHOWN))
+    sections = list(islice(_sections(document), MAX_SHOWN))
     total = sum(
         len(profile["observations"]) for source in document["sources"] for profile in source["profiles"]
     )

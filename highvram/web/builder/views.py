@@ -17,7 +17,7 @@ from highvram.http import idempotency
 from highvram.http.errors import as_refusal, problem_response, status_of
 from highvram.web.builder import preview, schema
 from highvram.web.builder.forms import SEPARATE, Filing, PlainForm
-from highvram.web.builder.initial import Start, published_source, start_for
+from highvram.web.builder.initial import Initial, initial_for, published_source
 from records import queries as records
 from records.domain import display, metrics
 from records.domain.catalogue.checklist import CHECKLIST
@@ -30,24 +30,24 @@ from reviews.intake.document import read_upload, sparse
 from reviews.queries.self_review import DECIDE
 from reviews.services import filing
 
-_KEPT, _MOST_KEPT = "submit.kept", 256 * 1024
-_MOST_OFFERS = 5
+_KEPT, _MAX_KEPT = "submit.kept", 256 * 1024
+_MAX_OFFERS = 5
 
 
-def _may_file_for_others(request: HttpRequest, start: Start) -> bool:
+def _may_file_for_others(request: HttpRequest, start: Initial) -> bool:
     return start.item is None and request.user.has_perm(DECIDE)
 
 
-def _offers(document: Json, start: Start, given: Json) -> list[Json]:
+def _offers(document: Json, start: Initial, given: Json) -> list[Json]:
     """Published sources at the same address, until the contributor has said which is meant."""
     source, *more = document["sources"]
     if more or start.add_to or start.item or given["add_to"] or not source["url"]:
         return []
-    keys = records.sources_at_url(source["url"])[:_MOST_OFFERS]
+    keys = records.sources_at_url(source["url"])[:_MAX_OFFERS]
     return [{"key": key, "title": published_source(key)["title"] or key} for key in keys]
 
 
-def _file(request: HttpRequest, start: Start, document: Json, given: Json) -> str:
+def _file(request: HttpRequest, start: Initial, document: Json, given: Json) -> str:
     """File or amend, and give the address of the receipt."""
     chosen = given["add_to"] or (start.add_to["key"] if start.add_to else None)
     actor, add_to = signed_in(request), None if chosen == SEPARATE else chosen
@@ -60,7 +60,7 @@ def _file(request: HttpRequest, start: Start, document: Json, given: Json) -> st
     return f"/mine/{item.pk}/"
 
 
-def _settings(request: HttpRequest, start: Start) -> Json:
+def _settings(request: HttpRequest, start: Initial) -> Json:
     """All that the scripts need, so that they have nothing to ask for."""
     return {
         "schema": schema.submission_schema(),
@@ -77,7 +77,7 @@ def _settings(request: HttpRequest, start: Start) -> Json:
 
 
 def _page(
-    request: HttpRequest, start: Start, form: PlainForm, status: int = 200, **shown: object
+    request: HttpRequest, start: Initial, form: PlainForm, status: int = 200, **shown: object
 ) -> HttpResponse:
     owner = getattr(form, "cleaned_data", {}).get("on_behalf_of") or (start.item and start.item.submitter)
     context = {
@@ -106,13 +106,13 @@ def _as_text(document: Json) -> str:
 
 def _sign_in_first(request: HttpRequest, form: PlainForm) -> HttpResponse:
     kept = {name: form.data.get(name, "") for name in form.fields if name != "file"}
-    if sum(map(len, kept.values())) > _MOST_KEPT:
+    if sum(map(len, kept.values())) > _MAX_KEPT:
         raise Forbidden("Sign in first, then send this again: it is too large to keep while you do.")
     request.session[_KEPT] = kept
     return redirect_to_login(request.get_full_path())
 
 
-def _post_plain(request: HttpRequest, start: Start, form: PlainForm) -> HttpResponse:
+def _post_plain(request: HttpRequest, start: Initial, form: PlainForm) -> HttpResponse:
     READINGS.spend(client_address(request))
     document, skipped = form.read()
     if form.cleaned_data["file"]:
@@ -137,7 +137,7 @@ def _post_plain(request: HttpRequest, start: Start, form: PlainForm) -> HttpResp
 def submit(request: HttpRequest) -> HttpResponse:
     if request.GET.get("amend") and not request.user.is_authenticated:
         return redirect_to_login(request.get_full_path())
-    start = start_for(request)
+    start = initial_for(request)
     for_others = _may_file_for_others(request, start)
     if request.method != "POST":
         if request.user.is_authenticated and not start.item and (kept := request.session.pop(_KEPT, None)):
@@ -159,7 +159,7 @@ def submit(request: HttpRequest) -> HttpResponse:
 
 
 def _send(request: HttpRequest) -> HttpResponse:
-    start = start_for(request)
+    start = initial_for(request)
     form = Filing(request.POST, may_file_for_others=_may_file_for_others(request, start))
     if not form.is_valid():
         problems = [Problem(f"/{name}", str(errors[0])) for name, errors in form.errors.items()]

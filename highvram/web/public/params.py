@@ -11,11 +11,11 @@ from records.models import Snapshot
 from records.queries import Filters
 from records.queries.as_of import size_as_of
 
-_LONGEST = 500
+_MAX_LENGTH = 500
 
 
 @dataclass(frozen=True, kw_only=True)
-class Asked:
+class Params:
     q: str = ""
     hardware: str = ""
     accelerator_count: str = ""
@@ -30,17 +30,17 @@ class Asked:
     after: str = ""
 
     @classmethod
-    def read(cls, query: QueryDict, *names: str) -> "Asked":
+    def read(cls, query: QueryDict, *names: str) -> "Params":
         """Only the parameters in `names`, if there are any."""
         given = {name: query.get(name, "").strip() for name in names or vars(cls())}
-        if long := [name for name, text in given.items() if len(text) > _LONGEST]:
-            raise Invalid(f"“{long[0]}” is longer than {_LONGEST} characters.")
+        if long := [name for name, text in given.items() if len(text) > _MAX_LENGTH]:
+            raise Invalid(f"“{long[0]}” is longer than {_MAX_LENGTH} characters.")
         return cls(**given)
 
     def parameters(self) -> dict[str, str]:
         return {name: text for name, text in vars(self).items() if text}
 
-    def but(self, **changes: str) -> "Asked":
+    def but(self, **changes: str) -> "Params":
         """Any change starts again from the first page."""
         return replace(self, **{"after": "", **changes})
 
@@ -48,8 +48,8 @@ class Asked:
         return f"{path}?{query}" if (query := urlencode(self.parameters())) else path
 
     @property
-    def moment(self) -> "Asked":
-        return Asked(as_of=self.as_of, snapshot=self.snapshot)
+    def moment(self) -> "Params":
+        return Params(as_of=self.as_of, snapshot=self.snapshot)
 
     def filters(self) -> Filters:
         named = self.but(as_of="", snapshot="").parameters()

@@ -22,7 +22,7 @@ from records.queries import cited_changes
 from records.queries.cited_changes import Cited
 
 _PAGE, _FEED = 200, 100
-_LONGEST_QUERY = 3500  # servers refuse a request line of about 4,000 bytes
+_MAX_QUERY_LENGTH = 3500  # servers refuse a request line of about 4,000 bytes
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -60,7 +60,7 @@ def _answer(cited: Cited, after: str) -> dict[str, Any]:
         "groups": [(records[record_id], told) for record_id, told in by_record.items()],
         "following": found[_PAGE - 1]["index"] if len(found) > _PAGE else None,
         "continued": start >= 0,
-        "query": query if len(query) <= _LONGEST_QUERY else None,
+        "query": query if len(query) <= _MAX_QUERY_LENGTH else None,
     }
 
 
@@ -78,7 +78,7 @@ def page(request: HttpRequest) -> HttpResponse:
     except Invalid as refusal:
         errors = {"errors": [problem.message for problem in refusal.problems]}
         return render(request, "snapshots/changes.html", context | errors, status=400)
-    if request.method == "POST" and len(query := _query(cited)) <= _LONGEST_QUERY:
+    if request.method == "POST" and len(query := _query(cited)) <= _MAX_QUERY_LENGTH:
         return redirect(f"/changes/?{query}" + (f"&{urlencode({'after': after})}" if after else ""))
     return render(request, "snapshots/changes.html", context | _answer(cited, after))
 

@@ -7,7 +7,7 @@ from records.domain.fields import Json
 from records.domain.names import Catalogue, HardwareName
 
 # A device exposes less than its label says, and a label's "GB" is usually GiB.
-LEAST, MOST = 0.88, 1.08
+MIN_SHARE, MAX_SHARE = 0.88, 1.08
 _PER_GB = {"MB": 1000, "MiB": 1024, "GB": 1, "GiB": 1}
 _SIZE_IN_A_NAME = re.compile(r"\b([0-9]{1,4}) ?gi?b\b", re.IGNORECASE)
 _OFF = ("off", "no", "none", "disabled", "false", "0")
@@ -38,7 +38,7 @@ def is_unified(known: HardwareName) -> bool:
 
 
 def _is_one_of(claimed: float, sizes: Iterable[int]) -> bool:
-    return any(LEAST * size <= claimed <= MOST * size for size in sizes)
+    return any(MIN_SHARE * size <= claimed <= MAX_SHARE * size for size in sizes)
 
 
 def _wrong_claim(hardware: Json, sizes: list[int], *, unified: bool) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.db import connection
 
-_MOST_WAITING = 12
+_MAX_WAITING = 12
 
 
 class Backlog:
@@ -30,7 +30,7 @@ class Backlog:
             statement()
 
         self._waiting.append(self._thread.submit(run))
-        self.wait(leaving=_MOST_WAITING)
+        self.wait(leaving=_MAX_WAITING)
 
     def wait(self, leaving: int = 0) -> None:
         """Raises what a statement raised, now and at every later call."""

@@ -28,7 +28,7 @@ def columns(model: Model) -> list[Column]:
 
 
 @contextmanager
-def one_moment() -> Iterator[None]:
+def read_transaction() -> Iterator[None]:
     """Every read inside sees the same commit, and no writer waits for it."""
     connection.ensure_connection()
     mode = getattr(connection, "transaction_mode", None)
@@ -43,14 +43,14 @@ def one_moment() -> Iterator[None]:
 
 
 @contextmanager
-def one_change() -> Iterator[None]:
+def migration_transaction() -> Iterator[None]:
     """A transaction that may hold migrations. SQLite can lift its foreign keys for them only beforehand."""
     with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
         yield
         connection.check_constraints()
 
 
-def settle() -> None:
+def check_deferred_constraints() -> None:
     """PostgreSQL alters no table whose rows still have checks deferred."""
     if connection.vendor == "postgresql":
         connection.check_constraints()

@@ -7,7 +7,7 @@ from records.infra.db import sql
 from records.infra.transactions import refusing_when_busy
 
 
-def purge() -> None:
+def run() -> None:
     """SQLite zeroes what is deleted, but keeps copies in its write-ahead log and in the slack of split pages.
 
     On PostgreSQL this is the operator's to do: it takes VACUUM FULL, and the server's archives are beyond us.

@@ -12,15 +12,15 @@ from typing import IO
 from records.domain.errors import Corrupt, TooLarge
 from records.domain.values import shown
 
-MOST_BYTES = 16 * 2**30  # unpacked; a full export of a million records takes well under half of this
-LONGEST_LINE = 64 * 2**20
+MAX_BYTES = 16 * 2**30  # unpacked; a full export of a million records takes well under half of this
+MAX_LINE_BYTES = 64 * 2**20
 _CHUNK = 2**20
 _LOCAL_HEADER = struct.Struct("<26xHH")
-_LONGEST_DESCRIPTOR = 24
+_MAX_DESCRIPTOR_BYTES = 24
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, NotImplementedError, ValueError, OSError)
 
 
-class _Sips(io.BufferedReader):
+class _BoundedReader(io.BufferedReader):
     """zipfile reads a table of contents whole, at whatever size the file claims for it."""
 
     def read(self, size: int | None = -1) -> bytes:
@@ -30,7 +30,7 @@ class _Sips(io.BufferedReader):
 
 
 class Archive:
-    def __init__(self, file: IO[bytes], most_bytes: int = MOST_BYTES) -> None:
+    def __init__(self, file: IO[bytes], most_bytes: int = MAX_BYTES) -> None:
         self._file = file
         try:
             self._zip = zipfile.ZipFile(file)
@@ -59,7 +59,7 @@ class Archive:
                 self._file.seek(info.header_offset)
                 lengths = _LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))
             end = info.header_offset + _LOCAL_HEADER.size + sum(lengths) + info.compress_size
-            slack = _LONGEST_DESCRIPTOR if info.flag_bits & 8 else 0
+            slack = _MAX_DESCRIPTOR_BYTES if info.flag_bits & 8 else 0
         if not 0 <= self._zip.start_dir - end <= slack:
             raise Corrupt("There is extra data after the last member.")
 
@@ -87,8 +87,8 @@ class Archive:
         rest = b""
         for chunk in self.chunks(name):
             *whole, rest = (rest + chunk).split(b"\n")
-            if len(rest) > LONGEST_LINE:
-                raise TooLarge(f"A line of {name} is longer than {LONGEST_LINE // 2**20} MB.")
+            if len(rest) > MAX_LINE_BYTES:
+                raise TooLarge(f"A line of {name} is longer than {MAX_LINE_BYTES // 2**20} MB.")
             yield from (line + b"\n" for line in whole)
         if rest:
             yield rest
@@ -102,6 +102,6 @@ class Archive:
 
 
 @contextmanager
-def opened(path: Path, most_bytes: int = MOST_BYTES) -> Iterator[Archive]:
-    with _Sips(io.FileIO(path)) as file:
+def opened(path: Path, most_bytes: int = MAX_BYTES) -> Iterator[Archive]:
+    with _BoundedReader(io.FileIO(path)) as file:
         yield Archive(file, most_bytes)

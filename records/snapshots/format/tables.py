@@ -12,7 +12,7 @@ from records.domain.fields import Json
 from records.domain.values import shown
 from records.proofs import canonical
 from records.snapshots.format import contract
-from records.snapshots.format.archive import LONGEST_LINE, Archive
+from records.snapshots.format.archive import MAX_LINE_BYTES, Archive
 from records.snapshots.format.contents import Contents
 from records.snapshots.format.contract import COLUMN_NAMES, CSV_FILE, JSON_FILE, SOURCE_COLUMNS, SQLITE_FILE
 
@@ -100,7 +100,7 @@ def opened(archive: Archive, scratch: Path) -> Iterator[Tables]:
     copy = scratch / SQLITE_FILE
     with copy.open("wb") as file:
         file.writelines(archive.chunks(SQLITE_FILE))
-    csv.field_size_limit(LONGEST_LINE)
+    csv.field_size_limit(MAX_LINE_BYTES)
     try:
         with closing(sqlite3.connect(f"{copy.as_uri()}?mode=ro&immutable=1", uri=True)) as database:
             _must_be_plain(database)

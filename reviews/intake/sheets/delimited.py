@@ -8,10 +8,10 @@ from typing import IO, NamedTuple
 
 from records.domain.errors import Invalid
 from reviews.intake import decoding
-from reviews.intake.limits import MOST_BYTES
-from reviews.intake.sheets.rows import MOST_ROWS_ABOVE, Row, is_header
+from reviews.intake.limits import MAX_BYTES
+from reviews.intake.sheets.rows import MAX_ROWS_ABOVE, Row, is_header
 
-csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))  # a record's notes can outgrow the default
+csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))  # a record's notes can outgrow the default
 
 
 class Header(NamedTuple):
@@ -25,7 +25,7 @@ def header_in(head: str) -> Header | None:
     lines = (
         (number, line) for number, line in enumerate(re.split(r"\r\n?|\n", head), 1) if line.strip(",;\t ")
     )
-    for number, line in islice(lines, MOST_ROWS_ABOVE):
+    for number, line in islice(lines, MAX_ROWS_ABOVE):
         for delimiter in ",;\t":
             if is_header(line.split(delimiter)):
                 return Header(number, delimiter, padded=f"{delimiter} " in line)

@@ -12,11 +12,11 @@ from records.domain.fields import CONTENT, Json, observation_faults
 from records.domain.values import BadValue, shown
 from records.snapshots.format.contract import COLUMN_NAMES, COLUMNS, Column
 from reviews.intake import document
-from reviews.intake.limits import MOST_OBSERVATIONS
+from reviews.intake.limits import MAX_OBSERVATIONS
 from reviews.intake.sheets import cells
 from reviews.intake.skipped import SkippedRows
 
-MOST_ROWS_ABOVE = 50
+MAX_ROWS_ABOVE = 50
 NEEDED = ("metric", "value", "unit")
 _BY_NAME = {column.name: column for column in COLUMNS}
 _QUANTITIES = [column.name.removesuffix("_value") for column in COLUMNS if column.part == "value"]
@@ -153,15 +153,15 @@ class _Sheet:
 def contents(rows: Iterable[Row], reports: Reports, title: str = "") -> Iterator[tuple[Json, str]]:
     """Each valid row with its place. Gives nothing if no header stands near the top."""
     filled = (row for row in rows if any(map(str.strip, row.cells)))
-    header = next((row for row in islice(filled, MOST_ROWS_ABOVE) if is_header(row.cells)), None)
+    header = next((row for row in islice(filled, MAX_ROWS_ABOVE) if is_header(row.cells)), None)
     if header is None:
         return
     sheet = _Sheet(title and f"{title}!", header, reports)
     document.refuse_if(reports.problems)
-    while batch := list(islice(filled, MOST_OBSERVATIONS)):
+    while batch := list(islice(filled, MAX_OBSERVATIONS)):
         habits = sheet.habits_in(batch)
         for row in batch:
             if content := sheet.read(row, habits):
                 yield content, f"line {row.line} "
-            elif len(reports.problems) >= document.MOST_PROBLEMS:
+            elif len(reports.problems) >= document.MAX_PROBLEMS:
                 document.refuse_if(reports.problems)

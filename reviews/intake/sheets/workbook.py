@@ -11,12 +11,12 @@ from zipfile import ZipFile
 
 from records.domain.errors import Invalid, Refusal, TooLarge
 from records.domain.values import Number
-from reviews.intake.limits import MOST_UNPACKED_BYTES
+from reviews.intake.limits import MAX_UNPACKED_BYTES
 from reviews.intake.sheets.rows import Row
 
-_MOST_ROWS, _MOST_COLUMNS = 1 << 20, 500
+_MAX_ROWS, _MAX_COLUMNS = 1 << 20, 500
 # Empty cells take no room in the file, so its size does not bound them.
-_MOST_CELLS_IN_AN_UPLOAD = 5_000_000
+_MAX_CELLS_IN_AN_UPLOAD = 5_000_000
 _FIXED_DECIMALS = re.compile(r"(?:#,##)?0\.(0++)")
 
 
@@ -34,9 +34,9 @@ def damage_refused() -> Iterator[None]:
 
 def check_unpacked_size(archive: ZipFile) -> None:
     """zipfile never gives more than a member declares. An XML entity could, so none may be declared."""
-    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise TooLarge(
-            f"This file unpacks to more than {MOST_UNPACKED_BYTES // 2**20} MB. Save it as CSV, in parts."
+            f"This file unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB. Save it as CSV, in parts."
         )
     for member in archive.infolist():
         if b"<!ENTITY" in archive.read(member).replace(b"\0", b""):
@@ -75,9 +75,9 @@ def sheets_of(file: IO[bytes], *, bounded: bool) -> Iterator[tuple[str, Iterator
         with damage_refused():
             for number, row in enumerate(sheet.iter_rows(), 1):
                 cells_seen += len(row) + 5
-                if number > _MOST_ROWS or (bounded and cells_seen > _MOST_CELLS_IN_AN_UPLOAD):
+                if number > _MAX_ROWS or (bounded and cells_seen > _MAX_CELLS_IN_AN_UPLOAD):
                     raise TooLarge("This workbook has too many rows or columns. Save the results as CSV.")
-                yield Row(number, [_text(cell) for cell in row[:_MOST_COLUMNS]])
+                yield Row(number, [_text(cell) for cell in row[:_MAX_COLUMNS]])
 
     with damage_refused():
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)

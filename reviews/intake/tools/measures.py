@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from records.domain.fields import Json
-from records.domain.values import MOST_ENTRIES, BadValue, shown
+from records.domain.values import MAX_ENTRIES, BadValue, shown
 from reviews.intake import figures
 
 # Anything that stands where a figure should, so that `inf` or `xxx.xx` is named rather than passed over.
@@ -17,7 +17,7 @@ _NOT_A_NUMBER = re.compile(r"[-+]?(?:inf(?:inity)?|nan(?:\(ind\))?)", re.IGNOREC
 _FLAGS = dict.fromkeys(("1", "true", "on", "enabled"), True) | dict.fromkeys(
     ("0", "false", "off", "disabled"), False
 )
-_MOST_LINES_BETWEEN = 5
+_MAX_LINES_BETWEEN = 5
 
 
 def text_of(value: Any) -> str:
@@ -37,7 +37,7 @@ def flag_of(value: Any) -> bool | None:
 
 def settings_of(pairs: Iterable[tuple[str, Any]]) -> dict[str, str]:
     named = ((ascii(name)[1:-1][:100], text_of(value)[:1000]) for name, value in pairs)
-    return dict(sorted((name, value) for name, value in named if name and value)[:MOST_ENTRIES])
+    return dict(sorted((name, value) for name, value in named if name and value)[:MAX_ENTRIES])
 
 
 def printed(facts: Mapping[str, Any]) -> list[str]:
@@ -89,7 +89,7 @@ def runs_of(
     last = end = -1
     for name, found in steps:
         place = order.index(name)
-        if run and (place <= last or found.string.count("\n", end, found.start()) > _MOST_LINES_BETWEEN):
+        if run and (place <= last or found.string.count("\n", end, found.start()) > _MAX_LINES_BETWEEN):
             yield run
             run = {}
         run[name], last, end = found, place, found.end()

@@ -8,7 +8,7 @@ from typing import Any
 from records.domain.errors import Invalid
 from records.domain.fields import Json
 from reviews.intake import jsontext
-from reviews.intake.limits import MOST_LEVELS
+from reviews.intake.limits import MAX_LEVELS
 from reviews.intake.tools.paste import Paste
 from reviews.intake.tools.privacy import CONVERSATION, STRING
 
@@ -36,7 +36,7 @@ def _spans(text: str, keys: set[str]) -> Iterator[tuple[int, int]]:
                 if token[0] == "{" and before.endswith("\n") and before[0] not in "[,:":
                     stack.clear()  # the line above was cut off
                 stack.append(_Open(start))
-                if len(stack) > MOST_LEVELS:
+                if len(stack) > MAX_LEVELS:
                     raise jsontext.too_deep(text.count("\n", 0, start) + 1)
             elif token[0] in ("}", "]"):
                 if (closed := stack.pop()).wanted and token[0] == "}":

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from reviews.intake.limits import MOST_BYTES
+from reviews.intake.limits import MAX_BYTES
 
-_PART = MOST_BYTES // 2
+_PART = MAX_BYTES // 2
 _CSV_HEADER = re.compile(r"\ufeff?build_commit,[^\n]*+\n")
 # Where a run or a record starts, the safest first.
 _CUTS = (
@@ -28,9 +28,9 @@ def _cut(text: str) -> int:
 
 def parts_of(file: IO[str]) -> Iterator[tuple[int, str]]:
     """Each part, and what to add to its line numbers to get the file's. An upload is always one part."""
-    text, lines_before = file.read(MOST_BYTES + 1), 0
+    text, lines_before = file.read(MAX_BYTES + 1), 0
     header = found[0] if (found := _CSV_HEADER.match(text, 0, 10_000)) else ""
-    while len(text) > MOST_BYTES:
+    while len(text) > MAX_BYTES:
         cut = _cut(text)
         yield lines_before, text[:cut]
         lines_before += text.count("\n", 0, cut) - bool(header)

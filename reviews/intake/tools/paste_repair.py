@@ -27,7 +27,7 @@ _LINE_ENDS = re.compile(
 # Masking has shortened such a line, so its length no longer shows whether it filled the window.
 _MASKED = re.compile(r'~[/\\]|": ?null|^,')
 _NARROWEST_WINDOW = 40
-_LONGEST_TO_MEND = 1 << 17
+_MAX_REPAIR_LENGTH = 1 << 17
 
 
 class Text(NamedTuple):
@@ -61,7 +61,7 @@ def versions(output: str) -> Iterator[Text]:
     plain = _MARGIN.sub("", _BARS.sub("|", _SPACES.sub(" ", _MARKUP.sub("", output))))
     lines = plain.split("\n")
     yield Text(plain, list(accumulate((len(line) + 1 for line in lines), initial=0)))
-    if len(output) > _LONGEST_TO_MEND:
+    if len(output) > _MAX_REPAIR_LENGTH:
         return
     raw = output.split("\n")
     width = max((len(line) for line in raw if not _MASKED.search(line)), default=0)

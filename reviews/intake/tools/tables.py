@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reviews.intake.tools.paste import Paste
 
-_MOST_CELLS, _LONGEST_ROW = 100, 4000
+_MAX_CELLS, _MAX_ROW_LENGTH = 100, 4000
 _RULE = re.compile(r"[-:|+\s\\]++")
 _WHOLE_FIGURE = re.compile(r"[0-9][.,][0-9]{2}$")
 
@@ -70,7 +70,7 @@ def _table(line: int, text: str, layout: Layout) -> Table | None:
     else:
         bare = "\t" in text or names[0] == layout.first_column
         names = names if bare else []
-    return Table(line, names, bare) if len(names) <= _MOST_CELLS and layout.is_header(names) else None
+    return Table(line, names, bare) if len(names) <= _MAX_CELLS and layout.is_header(names) else None
 
 
 def _cells(text: str, table: Table, layout: Layout) -> dict[str, str] | None:
@@ -115,7 +115,7 @@ def tables_in(paste: Paste, layout: Layout, *, ends: set[int]) -> list[Table]:
     for line, whole in enumerate(paste.lines, 1):
         if not (text := whole.strip()):
             continue
-        if len(text) > _LONGEST_ROW:
+        if len(text) > _MAX_ROW_LENGTH:
             if layout.looks_like_a_row.search(text):
                 paste.skip(line, "This line is too long to be a row.")
         elif _RULE.fullmatch(text):

@@ -33,7 +33,7 @@ def test_a_key_belongs_to_one_request_of_one_account_for_one_day(api, contributo
     assert api().post("submissions/", document, **KEY).status_code == 401
     assert api(a_user()).post("submissions/", document, **KEY).status_code == 201
     with time_machine.travel(timezone.now() + timedelta(hours=25)):
-        idempotency.forget_old()
+        idempotency.delete_expired()
     assert client.post("submissions/", document, **KEY).status_code == 201
     assert Item.objects.count() == 3
 

@@ -21,7 +21,7 @@ NAMES = Catalogue(
         ("H100 SXM", "H100", ("H100 80GB HBM3",)),
     ]
 )
-STANDARD = labels.Standard(NAMES)
+STANDARD = labels.ReproductionPolicy(NAMES)
 CHECKED = Label.SOURCE_CHECKED
 
 
@@ -122,9 +122,9 @@ def test_what_is_not_a_reproduction_says_why(ours, theirs, why):
 def test_a_reproduction_must_itself_be_checked_and_active():
     record = a_record(label=CHECKED)
 
-    assert labels.fit(record, a_record(), STANDARD).obstacles == ("It is not source-checked.",)
+    assert labels.check_reproduction(record, a_record(), STANDARD).obstacles == ("It is not source-checked.",)
     retracted = replace(a_record(label=CHECKED), status=Status.RETRACTED)
-    assert labels.fit(record, retracted, STANDARD).obstacles == ("It is retracted.",)
+    assert labels.check_reproduction(record, retracted, STANDARD).obstacles == ("It is retracted.",)
 
 
 def test_a_run_outside_the_band_is_a_disagreement_and_changes_no_label():

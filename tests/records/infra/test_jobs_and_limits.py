@@ -58,7 +58,7 @@ def test_a_failing_job_backs_off_fails_and_is_retried_from_the_admin(db, does, c
     does(raising(OSError("No <route> to\0 the mail server")))
     job = jobs.enqueue("test")
     assert (jobs.run_due(), jobs.run_due()) == (1, 0)
-    assert [run_at_once() for _ in range(jobs.MOST_ATTEMPTS)] == [1] * (jobs.MOST_ATTEMPTS - 1) + [0]
+    assert [run_at_once() for _ in range(jobs.MAX_ATTEMPTS)] == [1] * (jobs.MAX_ATTEMPTS - 1) + [0]
     retry = {"action": "retry", "_selected_action": job.pk}
     client.force_login(moderator)
     assert client.post("/admin/records/job/", retry).status_code == 403
@@ -78,7 +78,7 @@ def test_a_failing_job_backs_off_fails_and_is_retried_from_the_admin(db, does, c
 def test_waiting_for_the_log_uses_no_attempt(db, does):
     does(raising(Busy("A load holds the log.")))
     jobs.enqueue("test")
-    for _ in range(jobs.MOST_ATTEMPTS + 1):
+    for _ in range(jobs.MAX_ATTEMPTS + 1):
         assert run_at_once() == 1
     assert list(Job.objects.values_list("attempts", "failed_at")) == [(0, None)]
 
@@ -86,7 +86,7 @@ def test_waiting_for_the_log_uses_no_attempt(db, does):
 def test_a_job_that_kills_every_worker_rests_but_is_never_given_up(db, does):
     does(raising(SystemExit()))
     jobs.enqueue("test")
-    for _ in range(jobs.MOST_ATTEMPTS):
+    for _ in range(jobs.MAX_ATTEMPTS):
         with pytest.raises(SystemExit):
             run_at_once()
     run_at_once()

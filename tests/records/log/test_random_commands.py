@@ -60,7 +60,9 @@ def assert_labels_are_earned(records):
                 path for path in differences(checked.content, record.content) if FIELDS[path].is_evidence
             ]
         if record.label is Label.REPRODUCED:
-            assert labels.fit(record, records[record.standing.reproduction], reproduction_policy()).reproduces
+            assert labels.check_reproduction(
+                record, records[record.standing.reproduction], reproduction_policy()
+            ).reproduces
 
 
 def an_episode(seed, contributor, moderator):

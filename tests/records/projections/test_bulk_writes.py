@@ -19,7 +19,7 @@ def _small_batches(db, monkeypatch):
     monkeypatch.setattr(batching, "BATCH", 25)
     monkeypatch.setattr(batching, "READ_BATCH", 50)
     monkeypatch.setattr(inserts, "_AT_ONCE", 10)
-    monkeypatch.setattr(rows, "_MOST_HELD", 60)
+    monkeypatch.setattr(rows, "_MAX_HELD", 60)
 
 
 def many(count=160):

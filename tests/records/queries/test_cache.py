@@ -16,7 +16,7 @@ from records.domain.records import Status
 from records.log import store
 from records.models import Revision
 from records.queries import Filters, counts, filters, paging
-from records.queries.cache import until_records_change
+from records.queries.cache import cache_until_records_change
 from reviews.services import loading, moderation
 from tests.support.builders import a_source, a_user, correct, label, publish, read
 
@@ -149,7 +149,7 @@ def test_a_search_is_not_counted_again_after_a_write(db, monkeypatch):
     publish()
     asked = Filters(q="llama")
     assert queries.totals(asked) == (1, 1)
-    monkeypatch.delattr(counts, "passing")
+    monkeypatch.delattr(counts, "matching_revisions")
 
     publish()
 
@@ -159,7 +159,7 @@ def test_a_search_is_not_counted_again_after_a_write(db, monkeypatch):
 def test_readers_who_ask_together_share_one_answer(transactional_db):
     made, answers, together = [], [], threading.Barrier(4)
 
-    @until_records_change()
+    @cache_until_records_change()
     def slow():
         made.append(object())
         time.sleep(0.3)

@@ -25,7 +25,7 @@ def test_after_a_loss_the_site_goes_on_and_old_snapshots_verify_with_the_old_key
     second, last_note = stored(sealing.seal_now()), signing.signed_checkpoint()
     tampering.rewrite(2)
 
-    renewal = key_rotation.begin(reason="The disk failed.")
+    renewal = key_rotation.rotate(reason="The disk failed.")
 
     publish("new")
     third = sealing.seal_now()
@@ -45,10 +45,10 @@ def test_after_a_loss_the_site_goes_on_and_old_snapshots_verify_with_the_old_key
 def test_a_sound_log_keeps_its_origin_unless_forced(first):
     key = signing.signer().verifier
     with pytest.raises(NotAllowed, match="nothing that was signed is lost"):
-        key_rotation.begin(reason="No reason.")
+        key_rotation.rotate(reason="No reason.")
     assert signing.signer().verifier == key
 
-    assert key_rotation.begin(reason="The key leaked.", force=True).key == signing.signer().verifier != key
+    assert key_rotation.rotate(reason="The key leaked.", force=True).key == signing.signer().verifier != key
 
 
 def test_a_lost_key_and_lost_files_are_owned_up_to(first, settings):
@@ -56,7 +56,7 @@ def test_a_lost_key_and_lost_files_are_owned_up_to(first, settings):
     settings.SIGNING_KEY_FILE.unlink()
     default_storage.delete(first.file_name)
 
-    renewal = key_rotation.begin(reason="Only the database was saved.", last_snapshot=7)
+    renewal = key_rotation.rotate(reason="Only the database was saved.", last_snapshot=7)
 
     integrity.verify()
     assert (renewal.retired.key, renewal.lost) == (str(key), [1])
@@ -67,4 +67,4 @@ def test_a_new_origin_does_not_launder_an_altered_log(first):
     tampering.replace_in("log_body", 0, b"100.0", b"900.0")
 
     with pytest.raises(Corrupt, match="entry 0"):
-        key_rotation.begin(reason="Nothing to see.", force=True)
+        key_rotation.rotate(reason="Nothing to see.", force=True)

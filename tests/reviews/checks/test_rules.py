@@ -10,7 +10,7 @@ from records.domain.catalogue.checklist import shipped
 from records.domain.metrics import METRICS
 from records.domain.names import Catalogue, Edition
 from reviews.checks import duplicates, peers
-from reviews.checks.finding import MOST_OF_A_CODE, Finding, condensed
+from reviews.checks.finding import MAX_PER_CODE, Finding, condensed
 from reviews.checks.suite import check_source
 from reviews.intake import document, reading
 from tests.support.builders import a_record
@@ -234,5 +234,5 @@ def test_no_well_formed_figure_breaks_a_check(rows):
 def test_many_findings_are_condensed_without_losing_a_row():
     findings = condensed(Finding("implausible", f"Message {n // 2}", (f"row-{n}",)) for n in range(200))
 
-    assert len(findings) == MOST_OF_A_CODE + 1
+    assert len(findings) == MAX_PER_CODE + 1
     assert sum(len(finding.rows) for finding in findings) == 200

@@ -9,7 +9,7 @@ import pytest
 from records.domain.errors import Invalid, TooLarge
 from reviews.intake import jsontext
 from reviews.intake.files import read_sources
-from reviews.intake.limits import MOST_BYTES, MOST_OBSERVATIONS
+from reviews.intake.limits import MAX_BYTES, MAX_OBSERVATIONS
 from reviews.intake.skipped import SkippedRows
 from reviews.intake.tools import parts
 from tests.reviews.intake import outputs
@@ -126,7 +126,7 @@ def test_a_large_document_is_never_held_whole(tmp_path):
 
 
 def test_large_tool_output_is_loaded_in_parts_that_keep_the_header_and_the_line_numbers(monkeypatch):
-    monkeypatch.setattr(parts, "MOST_BYTES", 2000)
+    monkeypatch.setattr(parts, "MAX_BYTES", 2000)
     monkeypatch.setattr(parts, "_PART", 1000)
     row, skipped = outputs.CSV.splitlines(True)[1], SkippedRows()
 
@@ -149,21 +149,21 @@ def many(kind, rows):
 @pytest.mark.parametrize("kind", ["sheet", "output", "document"])
 def test_an_upload_holds_ten_thousand_observations_and_a_load_any_number(kind):
     with pytest.raises(TooLarge, match="10,000 observations"):
-        read(many(kind, MOST_OBSERVATIONS + 2))
+        read(many(kind, MAX_OBSERVATIONS + 2))
 
     rows = [
         row
-        for source in loaded(many(kind, MOST_OBSERVATIONS + 2))
+        for source in loaded(many(kind, MAX_OBSERVATIONS + 2))
         for p in source["profiles"]
         for row in p["observations"]
     ]
-    assert len({row["id"] for row in rows}) == len(rows) > MOST_OBSERVATIONS
+    assert len({row["id"] for row in rows}) == len(rows) > MAX_OBSERVATIONS
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b" " * (MOST_BYTES + 1), "10 MB"),
+        (b" " * (MAX_BYTES + 1), "10 MB"),
         (b"t/s\n" * 300_001, "lines"),
         (b"metric,value,unit\n" + b",1\n" * 10_002, "rows"),
     ],

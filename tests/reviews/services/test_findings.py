@@ -191,11 +191,11 @@ def test_comparisons_grow_in_step_with_rows(contributor, monkeypatch):
     item = submit(contributor, copy.deepcopy(source))
 
     assert len(found(item, "duplicate")[0]["rows"]) == 600
-    assert len(compared) <= 600 * 3 * duplicates.MOST_TRIED
+    assert len(compared) <= 600 * 3 * duplicates.MAX_TRIED
 
 
 def test_running_out_of_lookups_is_said(contributor, monkeypatch):
-    monkeypatch.setattr(duplicate_candidates, "MOST_LOOKUPS", 1)
+    monkeypatch.setattr(duplicate_candidates, "MAX_LOOKUPS", 1)
     publish(value="20.5")
 
     assert len(found(submit(contributor, value="21.5"), "partly_compared")) == 1

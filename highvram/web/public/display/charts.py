@@ -12,7 +12,7 @@ from records.domain.records import Record
 
 WIDTH, HEIGHT = 420, 260
 LEFT, RIGHT, TOP, BOTTOM = 52, 400, 26, 218
-MOST_CHARTS = 6
+MAX_CHARTS = 6
 # A circle, a square, a triangle, a diamond and a wedge, so that colour alone never tells series apart.
 _SHAPES = (
     "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
@@ -112,4 +112,4 @@ def _chart(plot: Plot) -> Chart:
 
 
 def charts(records: Sequence[Record]) -> list[Chart]:
-    return [_chart(plot) for plot in plots(records)[:MOST_CHARTS]]
+    return [_chart(plot) for plot in plots(records)[:MAX_CHARTS]]

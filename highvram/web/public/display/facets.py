@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from highvram.web.public.display import links
-from highvram.web.public.params import Asked
+from highvram.web.public.params import Params
 from records import queries
 from records.domain import display
 from records.domain.metrics import METRICS
@@ -14,7 +14,7 @@ from records.domain.records import Label
 from records.queries import name_groups
 from records.queries.filters import UNKNOWN
 
-_OPEN, _MOST = 6, 30
+_OPEN, _MAX_SHOWN = 6, 30
 
 
 class _Option(NamedTuple):
@@ -43,7 +43,7 @@ class Facet(NamedTuple):
     index_url: str | None
 
 
-def _hardware(counts: Counter[Any], asked: Asked, catalogue: Catalogue) -> Iterator[_Option]:
+def _hardware(counts: Counter[Any], asked: Params, catalogue: Catalogue) -> Iterator[_Option]:
     wanted = catalogue.hardware(asked.hardware or None)
     for key, entry in name_groups.hardware(counts, catalogue).items():
         for count, records in entry.entries:
@@ -91,7 +91,7 @@ def _commonest(options: Iterator[_Option]) -> list[_Option]:
     return sorted(options, key=lambda option: (not option.chosen, -option.records, option.text))
 
 
-def _facet(title: str, options: list[_Option], asked: Asked, index_url: str | None = None) -> Facet:
+def _facet(title: str, options: list[_Option], asked: Params, index_url: str | None = None) -> Facet:
     choices = [
         Choice(
             text,
@@ -100,14 +100,14 @@ def _facet(title: str, options: list[_Option], asked: Asked, index_url: str | No
             asked.but(**(dict.fromkeys(sets, "") if chosen else sets)).url(),
             chosen,
         )
-        for text, records, sets, chosen, aside in options[:_MOST]
+        for text, records, sets, chosen, aside in options[:_MAX_SHOWN]
     ]
     folds = len(choices) > _OPEN + 1 and not any(choice.chosen for choice in choices[_OPEN:])
-    shown = _OPEN if folds else _MOST
+    shown = _OPEN if folds else _MAX_SHOWN
     return Facet(title, choices[:shown], choices[shown:], len(options) - len(choices), index_url)
 
 
-def facets(asked: Asked, filters: queries.Filters, catalogue: Catalogue) -> list[Facet]:
+def facets(asked: Params, filters: queries.Filters, catalogue: Catalogue) -> list[Facet]:
     counts = queries.facet_counts(filters)
     models, runtimes = name_groups.models(counts["model"], catalogue), name_groups.runtimes(counts["runtime"])
     model_options = _named("model", models, counts["model"][None], catalogue.model_key(asked.model))
@@ -125,7 +125,7 @@ def facets(asked: Asked, filters: queries.Filters, catalogue: Catalogue) -> list
     return [facet for facet in found if facet.choices]
 
 
-def chips(asked: Asked) -> list[tuple[str, str, str]]:
+def chips(asked: Params) -> list[tuple[str, str, str]]:
     """Each filter in force, with its title and the address without it. It is there even if nothing matches."""
     titles = {"q": "Search", "tag": "Use case", "accelerator_count": "Accelerators", "as_of": "As of"}
     words = {"metric": display.metric(asked.metric), "label": display.label(asked.label)}

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from highvram.web.public.params import Asked
+from highvram.web.public.params import Params
 from records.domain.names import spelling
 from records.queries import UNKNOWN
 
@@ -22,7 +22,7 @@ def _page_url(folder: str, parameter: str, name: str) -> str:
     if slug and spelling(slug) == spelling(name):
         return f"/{folder}/{quote(slug)}/"
     # No readable path leads back to this name.
-    return Asked(**{parameter: name}).url(f"/{folder}/")
+    return Params(**{parameter: name}).url(f"/{folder}/")
 
 
 def hardware_url(name: str) -> str:

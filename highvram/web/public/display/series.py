@@ -10,7 +10,7 @@ from records.domain import display
 from records.domain.records import Record
 
 AXES = {"context_depth": "Context depth", "prompt_tokens": "Prompt length"}
-MOST_SERIES = 5
+MAX_SERIES = 5
 _ALONG_A_LINE = {*setups.TEST, *setups.paths("workload", "peak_memory", "peak_memory_per_device")}
 
 
@@ -62,8 +62,8 @@ def _along(records: Sequence[Record], axis: str) -> Iterator[Plot]:
             subjects[subject][_line(record, axis)].append(record)
     for subject, by_line in subjects.items():
         lines = list(by_line.values())
-        for first in range(0, len(lines), MOST_SERIES):
-            some = lines[first : first + MOST_SERIES]
+        for first in range(0, len(lines), MAX_SERIES):
+            some = lines[first : first + MAX_SERIES]
             series = [
                 Series(
                     name,

@@ -9,11 +9,11 @@ from django.views.decorators.http import require_safe
 
 from highvram.http.errors import status_of
 from highvram.web.public.display import facets, tables
-from highvram.web.public.params import Asked
+from highvram.web.public.params import Params
 from records import queries
 from records.domain.errors import Invalid, NotFound
 from records.models import Snapshot
-from records.queries.cache import until_records_change, while_the_log_only_grows
+from records.queries.cache import cache_until_records_change, immutable_cache
 from records.queries.catalogue import cached_catalogue
 from records.queries.paging import Page, page_of
 
@@ -27,8 +27,8 @@ class Found(NamedTuple):
     results: str
 
 
-@until_records_change(64)
-def _sidebar(asked: Asked, filters: queries.Filters) -> str:
+@cache_until_records_change(64)
+def _sidebar(asked: Params, filters: queries.Filters) -> str:
     sealed = Snapshot.objects.filter(status=Snapshot.Status.READY)[:_SNAPSHOTS_OFFERED]
     context = {
         "asked": asked,
@@ -45,8 +45,8 @@ def _sidebar(asked: Asked, filters: queries.Filters) -> str:
     return render_to_string("public/_facets.html", context)
 
 
-@while_the_log_only_grows(64)
-def _results(asked: Asked, page: Page, *, before_the_log: bool) -> str:
+@immutable_cache(64)
+def _results(asked: Params, page: Page, *, before_the_log: bool) -> str:
     context = {
         "sections": tables.sections(page.records()),
         "cut": page.cut,
@@ -58,8 +58,8 @@ def _results(asked: Asked, page: Page, *, before_the_log: bool) -> str:
     return render_to_string("public/_results.html", context)
 
 
-@until_records_change(64)
-def _found(asked: Asked, filters: queries.Filters) -> Found:
+@cache_until_records_change(64)
+def _found(asked: Params, filters: queries.Filters) -> Found:
     page = page_of(filters, asked.after, PAGE_SIZE)
     return Found(*queries.totals(filters), _results(asked, page, before_the_log=filters.size == 0))
 
@@ -67,7 +67,7 @@ def _found(asked: Asked, filters: queries.Filters) -> Found:
 @require_safe
 def browse(request: HttpRequest) -> HttpResponse:
     """Results and filters are the same for every reader, so each is rendered once until it may have changed."""
-    asked, refusal = Asked.read(request.GET), None
+    asked, refusal = Params.read(request.GET), None
     try:
         filters = asked.filters()
     except (Invalid, NotFound) as error:

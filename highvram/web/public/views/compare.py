@@ -17,7 +17,7 @@ from records.domain.records import Record
 from records.queries.catalogue import cached_catalogue
 from records.queries.filters import UNKNOWN
 
-_MOST_OFFERED = 25
+_MAX_OFFERED = 25
 _ORDER = (Verdict.DIFFERS, Verdict.UNKNOWN, Verdict.MATCHED)
 _HARDWARE = "profile.hardware.name"
 # For these a match does not mean "equal", so the bare verdict would mislead.
@@ -65,9 +65,9 @@ def _compared(a: Record, b: Record) -> dict[str, Any]:
 
 def _offered(record: Record) -> list[Record]:
     alike = queries.Filters(metric=record.get("metric"), model=record.get("profile.model.name") or UNKNOWN)
-    found = queries.records_in(queries.matching(alike).exclude(record_id=record.id)[:_MOST_OFFERED])
+    found = queries.records_in(queries.matching(alike).exclude(record_id=record.id)[:_MAX_OFFERED])
     anything = queries.matching(replace(alike, model=None)).exclude(record_id=record.id)
-    return found or queries.records_in(anything[:_MOST_OFFERED])
+    return found or queries.records_in(anything[:_MAX_OFFERED])
 
 
 @require_safe

@@ -19,7 +19,7 @@ from records.domain.values import whole_number
 from records.models import Revision
 from records.queries.catalogue import cached_catalogue
 
-_MOST_LISTED = 50
+_MAX_LISTED = 50
 _GROUPS = ("observation", "hardware", "model", "runtime", "workload", "profile", "source")
 
 
@@ -68,7 +68,7 @@ def _proof(record: Record, steps: list[history.Step], people: history.People) ->
         "lacks": missing_for_source_check(record),
         "reproduction": linked.get(standing.reproduction or ""),
         "disagreements": [linked[other] for other in standing.disagreements if other in linked],
-        "reproduces": queries.records_in(queries.active().filter(reproduction=record.id)[:_MOST_LISTED]),
+        "reproduces": queries.records_in(queries.active().filter(reproduction=record.id)[:_MAX_LISTED]),
     }
 
 
@@ -76,7 +76,7 @@ def _siblings(record: Record, size: int | None) -> list[Record]:
     profile = Revision.objects.at(size).filter(
         source_key=record.source["key"], profile_id=record.profile["id"]
     )
-    return queries.records_in(profile.exclude(record_id=record.id).order_by("record_id")[:_MOST_LISTED])
+    return queries.records_in(profile.exclude(record_id=record.id).order_by("record_id")[:_MAX_LISTED])
 
 
 @require_safe

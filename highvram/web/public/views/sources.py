@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from highvram.web.public.display import charts, tables
-from highvram.web.public.params import Asked
+from highvram.web.public.params import Params
 from records import queries
 from records.domain.errors import NotFound
 from records.domain.records import Status
@@ -15,12 +15,12 @@ from records.models import Revision
 from records.queries.paging import page_of
 from reviews.models import RawOutput
 
-INDEX_SIZE, PAGE_SIZE, MOST_LISTED = 50, 300, 50
+INDEX_SIZE, PAGE_SIZE, MAX_LISTED = 50, 300, 50
 
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    asked = Asked.read(request.GET, "after")
+    asked = Params.read(request.GET, "after")
     found = queries.sources(asked.after, INDEX_SIZE + 1)
     more = len(found) > INDEX_SIZE
     context = {
@@ -35,12 +35,12 @@ def index(request: HttpRequest) -> HttpResponse:
 def source(request: HttpRequest, key: str) -> HttpResponse:
     if not queries.is_source(key):
         raise NotFound(f"There is no source {shown(key)}.")
-    asked = Asked.read(request.GET, "as_of", "snapshot", "after")
+    asked = Params.read(request.GET, "as_of", "snapshot", "after")
     filters = asked.but(source=key).filters()
     page = page_of(filters, asked.after, PAGE_SIZE)
     revisions = Revision.objects.at(filters.size).filter(source_key=key)
     gone = revisions.filter(status__in=(Status.RETRACTED, Status.MERGED)).order_by("record_id")
-    withdrawn = queries.records_in(gone[: MOST_LISTED + 1])
+    withdrawn = queries.records_in(gone[: MAX_LISTED + 1])
     records = page.records()
     some = records or withdrawn or queries.records_in(revisions[:1])
     if not some:
@@ -54,9 +54,9 @@ def source(request: HttpRequest, key: str) -> HttpResponse:
         "dates": tables.dates(some[0].source),
         "section": section,
         "observations": queries.totals(filters)[0],
-        "withdrawn": withdrawn[:MOST_LISTED],
-        "more_withdrawn": len(withdrawn) > MOST_LISTED,
-        "outputs": outputs.values("sha256", "length")[:MOST_LISTED],
+        "withdrawn": withdrawn[:MAX_LISTED],
+        "more_withdrawn": len(withdrawn) > MAX_LISTED,
+        "outputs": outputs.values("sha256", "length")[:MAX_LISTED],
         "asked": asked,
         "moment": asked.moment.url(""),
         "first": asked.after and asked.but().url(request.path),

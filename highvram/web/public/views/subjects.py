@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from highvram.web.public.display import cards, guides, links
-from highvram.web.public.params import Asked
+from highvram.web.public.params import Params
 from records import queries
 from records.domain.errors import NotFound
 from records.domain.metrics import METRICS
@@ -20,7 +20,7 @@ from records.queries.catalogue import cached_catalogue
 from records.queries.paging import page_of
 
 INDEX_SIZE, PAGE_SIZE = 120, 60
-_MOST_RELATED = 12
+_MAX_RELATED = 12
 
 
 def _index(
@@ -35,7 +35,7 @@ def _index(
     }
 
 
-def _reports(request: HttpRequest, asked: Asked, subject: Asked) -> dict[str, Any]:
+def _reports(request: HttpRequest, asked: Params, subject: Params) -> dict[str, Any]:
     filters = subject.filters()
     page = page_of(filters, asked.after, PAGE_SIZE)
     observations, sources = queries.totals(filters)
@@ -51,7 +51,7 @@ def _reports(request: HttpRequest, asked: Asked, subject: Asked) -> dict[str, An
 
 @require_safe
 def hardware_index(request: HttpRequest) -> HttpResponse:
-    if name := Asked.read(request.GET, "hardware").hardware:
+    if name := Params.read(request.GET, "hardware").hardware:
         return hardware(request, name)
     in_use = name_groups.all_hardware()
     context = _index(request, list(in_use.values()))
@@ -68,8 +68,8 @@ def hardware(request: HttpRequest, name: str) -> HttpResponse:
     if known is None or not (entry or known.editions):
         raise NotFound(f"No record or catalogue entry names the hardware {shown(name)}.")
     known = entry.known if entry else known
-    asked = Asked.read(request.GET, "hardware", "accelerator_count", "after")
-    subject = Asked(hardware=links.parameter(known.name), accelerator_count=asked.accelerator_count)
+    asked = Params.read(request.GET, "hardware", "accelerator_count", "after")
+    subject = Params(hardware=links.parameter(known.name), accelerator_count=asked.accelerator_count)
     family = listed.hardware(known.family)
     counts = (
         [(count, links.count_parameter(count), records) for count, records in entry.entries] if entry else []
@@ -98,7 +98,7 @@ def hardware(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def model_index(request: HttpRequest) -> HttpResponse:
-    if name := Asked.read(request.GET, "model").model:
+    if name := Params.read(request.GET, "model").model:
         return model(request, name)
     return render(
         request, "public/model_index.html", _index(request, list(name_groups.all_models().values()))
@@ -114,12 +114,12 @@ def model(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         "model": entry,
         "spellings": [
-            spelled for spelled, _ in entry.spellings.most_common(_MOST_RELATED) if spelled != entry.name
+            spelled for spelled, _ in entry.spellings.most_common(_MAX_RELATED) if spelled != entry.name
         ],
         "guides": guides.for_model(entry.name, listed),
     }
     reports = _reports(
-        request, Asked.read(request.GET, "model", "after"), Asked(model=links.parameter(entry.name))
+        request, Params.read(request.GET, "model", "after"), Params(model=links.parameter(entry.name))
     )
     return render(request, "public/model.html", context | reports)
 

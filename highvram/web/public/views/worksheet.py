@@ -16,7 +16,7 @@ from records.domain.records import Record
 from records.domain.values import shown
 from records.snapshots.format import contract
 
-MOST_RECORDS = 25
+MAX_RECORDS = 25
 _MEANING = ("scope", "statistic", "timing_definition")
 TARGETS = {
     "Quality": "Answers that you would accept on your own prompts",
@@ -48,8 +48,8 @@ def _entry(record: Record) -> Entry:
 def _entries(request: HttpRequest) -> list[Entry]:
     given = (part.strip() for text in request.GET.getlist("ids") for part in text.split(","))
     ids = list(dict.fromkeys(filter(None, given)))
-    if len(ids) > MOST_RECORDS:
-        raise Invalid(f"A worksheet holds up to {MOST_RECORDS} records, and {len(ids)} were chosen.")
+    if len(ids) > MAX_RECORDS:
+        raise Invalid(f"A worksheet holds up to {MAX_RECORDS} records, and {len(ids)} were chosen.")
     found = queries.records_by_id(ids)
     if missing := [record_id for record_id in ids if record_id not in found]:
         raise NotFound(f"There is no record {shown(missing[0])}.")

@@ -7,7 +7,7 @@ from django.http import QueryDict
 from django.test.utils import CaptureQueriesContext
 
 from highvram.web.public.display import facets
-from highvram.web.public.params import Asked
+from highvram.web.public.params import Params
 from highvram.web.public.views import browse, sources, subjects
 from records import queries
 from records.queries import paging
@@ -50,7 +50,7 @@ def test_every_choice_counts_what_its_link_finds(starter):
     publish(changes={NAME: "H100", "profile.hardware.edition": "80GB", "profile.model.name": "unknown"})
     publish(changes={NAME: "H100 SXM", "profile.tags": ["Coding"]})
 
-    for asked in (Asked(), Asked(metric="generation", q="qwen"), Asked(snapshot="2")):
+    for asked in (Params(), Params(metric="generation", q="qwen"), Params(snapshot="2")):
         choices = [
             c
             for facet in facets.facets(asked, asked.filters(), cached_catalogue())
@@ -58,7 +58,7 @@ def test_every_choice_counts_what_its_link_finds(starter):
         ]
         assert len(choices) > 10
         for choice in (choice for choice in choices if not choice.chosen):
-            followed = Asked.read(QueryDict(urlsplit(choice.url).query))
+            followed = Params.read(QueryDict(urlsplit(choice.url).query))
             assert (choice.text, queries.totals(followed.filters())[0]) == (choice.text, int(choice.records))
 
 

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from highvram.web.public.display import charts
 from highvram.web.public.display.series import plots
-from records.domain.values import FIGURE_PATTERN, LARGEST_COUNT
+from records.domain.values import FIGURE_PATTERN, MAX_COUNT
 from tests.support.builders import a_record
 
 
@@ -64,7 +64,7 @@ def test_a_bound_is_marked_and_not_joined():
 @settings(max_examples=40)
 @given(
     st.lists(st.from_regex(FIGURE_PATTERN, fullmatch=True), min_size=2, max_size=2),
-    st.integers(1, LARGEST_COUNT),
+    st.integers(1, MAX_COUNT),
 )
 def test_any_figure_is_drawn_inside_axes_that_start_at_zero(values, length):
     [chart] = charts.charts([a_point(values[0], prompt_tokens=0), a_point(values[1], prompt_tokens=length)])
