@@ -54,8 +54,9 @@ def test_an_export_of_every_log_size_verifies_even_if_it_is_zipped_again(files):
 
 def test_any_changed_missing_or_repeated_member_is_named(files):
     for name, content in files.items():
-        middle = content.index(b"e", len(content) // 2)
-        assert name in cause_of(zipped(files | {name: content[:middle] + b"f" + content[middle + 1 :]}))
+        changed = bytearray(content)
+        changed[len(content) // 2] ^= 1
+        assert name in cause_of(zipped(files | {name: changed}))
         assert name in cause_of(zipped(files | {name: content + b"\n"}))
         assert f"{name} is missing" in cause_of(zipped({k: v for k, v in files.items() if k != name}))
         assert f"'{name}' is repeated" in cause_of(zipped([*files.items(), (name, content)]))
@@ -146,7 +147,7 @@ def test_a_full_export_whose_events_are_not_the_log_fails_although_the_site_sign
     lines = files[EVENTS].splitlines(keepends=True)
     without_body = lines[1][: lines[1].index(b',"salt":')] + b',"salt":null,"body":null}\n'
     forgeries = {
-        "body of entry 1 (corrected) does not match": edited(files, EVENTS, b"25.46", b"95.46"),
+        "body of entry 1 (corrected) does not match": edited(files, EVENTS, b'"25.46"', b'"95.46"'),
         "not the ones that the checkpoint": edited(files, EVENTS, b'"actor":"operator"', b'"actor":"other"'),
         f"has {len(lines) - 1} entries, but the checkpoint has": files | {EVENTS: b"".join(lines[:-1])},
         "Entry 1 is missing": edited(files, EVENTS, lines[1], b""),
@@ -197,10 +198,10 @@ def test_the_verifier_runs_without_django(files, tmp_path):
 import sys
 sys.modules["django"] = None
 from pathlib import Path
-from records.ledger import auditor, notes
-from records.snapshots import archive, diff, verify
+from records.proofs import auditor, signed_notes
+from records.snapshots.format import archive, diff, verify
 with archive.opened(Path({str(tmp_path / "full.zip")!r})) as opened:
-    print(verify.verify(opened, notes.Verifier.parse({str(signing.signer().verifier)!r})).header["observations"])
+    print(verify.verify(opened, signed_notes.Verifier.parse({str(signing.signer().verifier)!r})).header["observations"])
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True).stdout == b"4\n"
 
