@@ -72,7 +72,7 @@ def run_the_property_test(repository, python, folder):
     run(UV, "pip", "install", "--python", python, "-c", pins, "pytest-django", "pytest-timeout", "hypothesis")
     shutil.copytree(repository / "tests", folder / "tests")
     shutil.copy(repository / "pyproject.toml", folder)
-    assert " passed" in run(python, "-m", "pytest", "tests/records/test_random_commands.py", cwd=folder)
+    assert " passed" in run(python, "-m", "pytest", "tests/records/log/test_random_commands.py", cwd=folder)
 
 
 @pytest.mark.parametrize("version", ["3.11", NEWEST])
