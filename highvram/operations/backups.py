@@ -24,6 +24,7 @@ from records.infra import batching
 from records.infra.db import dump
 from records.infra.files import whole_file
 from records.infra.progress import Progress, silent
+from records.infra.transactions import read_transaction
 from records.log import store
 from records.models import LogEntry
 
@@ -40,7 +41,7 @@ def write(path: Path, progress: Progress = silent) -> dict[str, Any]:
         # a snapshot's file is stored before its seal commits, so it is read after.
         _add_keys(archive)
         _add_files(archive, _stored_files(_CHECKPOINTS), progress)
-        with dump.read_transaction():
+        with read_transaction():
             manifest = _add_tables(archive, progress)
         _add_files(archive, _stored_files("", skipping=(_CHECKPOINTS, _DISPOSABLE)), progress)
         if LogEntry.objects.filter(position__gte=manifest["log_size"], kind=Redacted.kind).exists():

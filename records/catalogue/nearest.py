@@ -9,7 +9,6 @@ from records.domain.comparability import controlled_pair
 from records.domain.fields import CONTENT, Json
 from records.domain.names import Catalogue
 from records.domain.records import Record
-from records.infra.db import sql
 from records.queries.cache import cache_until_records_change, immutable_cache
 from records.queries.catalogue import cached_catalogue
 
@@ -45,7 +44,7 @@ def _subject(record: Record, names: Catalogue) -> tuple[str, str]:
 
 def _sample(name: str) -> tuple[int, ...]:
     """The positions of some of a side's revisions, among them any that are ready for a pair."""
-    ready = sql.rows_of(records_on(name).filter(pair_key__isnull=False).values_list("since")[:_SAMPLE])
+    ready = list(records_on(name).filter(pair_key__isnull=False).values_list("since")[:_SAMPLE])
     return *(since for (since,) in ready), *queries.positions(queries.Filters(hardware=name), limit=_SAMPLE)
 
 

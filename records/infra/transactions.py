@@ -1,9 +1,9 @@
-"""Transactions that answer "busy" when they cannot get their locks in time."""
+"""Transactions: those that write, and answer "busy" if they get no lock in time, and those that only read."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connection, transaction
 
 from records.domain.errors import Busy
 
@@ -30,3 +30,24 @@ def refusing_when_busy() -> Iterator[None]:
 def atomic_or_busy() -> Iterator[None]:
     with refusing_when_busy(), transaction.atomic():
         yield
+
+
+@contextmanager
+def read_transaction() -> Iterator[None]:
+    """Every read inside sees the same commit, and no writer waits for it. It cannot be nested."""
+    connection.ensure_connection()
+    mode = getattr(connection, "transaction_mode", None)
+    connection.transaction_mode = None  # type: ignore[attr-defined]  # SQLite's IMMEDIATE is a write lock
+    try:
+        with transaction.atomic(durable=True):
+            if connection.vendor == "postgresql":
+                with connection.cursor() as cursor:
+                    cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    finally:
+        connection.transaction_mode = mode  # type: ignore[attr-defined]
+
+
+def consistent_reads() -> AbstractContextManager[None]:
+    """A read transaction, unless the caller already has a transaction."""
+    return nullcontext() if connection.in_atomic_block else read_transaction()

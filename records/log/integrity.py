@@ -14,7 +14,7 @@ from records.infra.progress import Progress, silent
 from records.log import signing, store
 from records.log.store import Stored
 from records.models import Snapshot
-from records.projections import counts, lookups, rows
+from records.projections import counts, lookups, rows, writing
 from records.projections.rows import REVISIONS, Projected
 from records.proofs import entries
 from records.proofs.chain import Chain
@@ -89,16 +89,16 @@ def rebuild(progress: Progress = silent) -> int:
 
 def _check_and_project(progress: Progress) -> int:
     claimed, chain = store.head()[0], Chain()
-    rows.clear()
+    writing.clear()
     store.new_cache_epoch()
-    with rows.in_bulk(0) as write:
+    with writing.in_bulk(0) as write:
         for run in store.stored_batches(0, claimed.size, batching.READ_BATCH):
             for batch in batching.batches(run):
                 checked = _checked(chain, batch)
                 logged = map(entries.logged, checked, (stored.body for stored in batch))
                 projected = rows.derive(logged, lookups.states_before(checked))
                 write(projected)
-                rows.write_snapshots(projected)
+                writing.write_snapshots(projected)
                 progress("Rebuilding", chain.tree.size, claimed.size)
         _must_be_whole(chain, claimed)
     return claimed.size
@@ -110,7 +110,7 @@ def verify_projections(progress: Progress = silent) -> None:
     snapshots: dict[int, Json] = {}
     for run, projected in _replay(size, "Checking the projections", progress):
         _verify_rows(projected, run[0].entry.position, run[-1].entry.position)
-        unexplained -= projected.tallies.checksum()
+        unexplained -= projected.count_changes.checksum()
         for number, columns in projected.snapshots:
             snapshots[number] = snapshots.get(number, {}) | columns
     if unexplained:

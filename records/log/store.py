@@ -4,7 +4,7 @@ import os
 import uuid
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -20,16 +20,14 @@ from records.domain.values import shown
 from records.infra import batching
 from records.infra.db import inserts, sql
 from records.infra.transactions import atomic_or_busy
-from records.models import LogHead
+from records.models import LogBody, LogEntry, LogHead
 from records.projections import lookups
-from records.projections import rows as projections
+from records.projections.rows import Projected, derive
+from records.projections.writing import erase, in_bulk, write_records, write_snapshots
 from records.proofs import canonical, entries, merkle
 from records.proofs.entries import SALT_BYTES, Entry, Logged
 
-ENTRIES = inserts.Table(
-    "log_entry", {"position": "int8", "kind": "text", "stream": "text", "data": "bytea", "hashes": "bytea"}
-)
-BODIES = inserts.Table("log_body", {"position": "int8", "salt": "bytea", "data": "bytea"})
+ENTRIES, BODIES = inserts.Table.of(LogEntry), inserts.Table.of(LogBody)
 
 
 class Cause(NamedTuple):
@@ -56,9 +54,7 @@ class Stored(NamedTuple):
 
 def head(*, lock: bool = False) -> tuple[merkle.Frontier, str]:
     """The tree so far, and the time before which nothing more can be logged."""
-    rows = sql.select(
-        f"SELECT size, frontier, time FROM log_head{sql.for_update() if lock else ''}", prepare=True
-    )
+    rows = sql.select(f"SELECT size, frontier, time FROM log_head{sql.for_update() if lock else ''}")
     if not rows:
         raise Corrupt("The log has no head row. Run `highvram init`.")
     size, frontier, time = rows[0]
@@ -83,14 +79,14 @@ class LogState(NamedTuple):
 
 
 def state() -> LogState:
-    return LogState._make(sql.select("SELECT edition, size, frontier FROM log_head", prepare=True)[0])
+    return LogState._make(sql.select("SELECT edition, size, frontier FROM log_head")[0])
 
 
 def has_grown_from(earlier: LogState, now: LogState) -> bool:
     """Whether only appends lie between two states. The earlier may have been seen in a write that was undone."""
     if earlier.cache_epoch != now.cache_epoch or not 0 < earlier.size <= now.size:
         return False
-    last = sql.select("SELECT hashes FROM log_entry WHERE position = %s", [earlier.size - 1], prepare=True)
+    last = sql.select("SELECT hashes FROM log_entry WHERE position = %s", [earlier.size - 1])
     return bool(last) and earlier.frontier.endswith(last[0][0][-merkle.HASH_BYTES :])
 
 
@@ -108,17 +104,12 @@ def current(record_id: str) -> Record:
 class Writer:
     """Appends. One exists only inside `writing()`, so having it means holding the lock."""
 
-    def __init__(self) -> None:
-        self._project: Callable[[projections.Projected], None] = projections.write_records
+    def __init__(self, project: Callable[[Projected], None] = write_records) -> None:
+        self._project = project
 
-    @contextmanager
-    def in_bulk(self) -> Iterator[None]:
-        """For many appends. Until it ends, records can be looked up by id and by source, but not counted."""
-        try:
-            with projections.in_bulk(size()) as self._project:
-                yield
-        finally:
-            self._project = projections.write_records
+    def in_bulk(self) -> AbstractContextManager[None]:
+        deprecated("Writer.in_bulk", "store.writing_in_bulk")
+        return nullcontext()
 
     def record(self, record_id: str) -> Record:
         return current(record_id)
@@ -172,23 +163,22 @@ class Writer:
             entry_rows.append((position, event.kind, stream, data, tree.add(data)))
             body_rows.append((position, salt, body))
             run.append(Logged(entry, event))
-        projected = projections.derive(run, states)
-        with inserts.together(len(rows)):
-            inserts.insert(ENTRIES, entry_rows)
-            inserts.insert(BODIES, body_rows)
-            sql.execute(
-                "UPDATE log_head SET size = %s, frontier = %s, time = %s",
-                [tree.size, b"".join(tree.hashes), time],
-            )
-            self._project(projected)
-        projections.write_snapshots(projected)
+        projected = derive(run, states)
+        inserts.insert(ENTRIES, entry_rows)
+        inserts.insert(BODIES, body_rows)
+        sql.execute(
+            "UPDATE log_head SET size = %s, frontier = %s, time = %s",
+            [tree.size, b"".join(tree.hashes), time],
+        )
+        self._project(projected)
+        write_snapshots(projected)
 
     def _erase(self, record_id: str) -> None:
         sql.execute(
             "DELETE FROM log_body WHERE position IN (SELECT since FROM record_revision WHERE record_id = %s)",
             [record_id],
         )
-        projections.erase(record_id)
+        erase(record_id)
         new_cache_epoch()
 
 
@@ -200,6 +190,13 @@ def writing() -> Iterator[Writer]:
         # an entry. Take this lock before any row lock, so that writers cannot deadlock.
         head(lock=True)
         yield Writer()
+
+
+@contextmanager
+def writing_in_bulk() -> Iterator[Writer]:
+    """For many appends. Until it ends, records can be looked up by id and by source, but not counted."""
+    with writing(), in_bulk(size()) as project:
+        yield Writer(project)
 
 
 def _stored(where: str, params: Sequence[object]) -> list[Stored]:

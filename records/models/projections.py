@@ -37,7 +37,10 @@ class Document(models.Model):
 
 
 class Facets(models.Model):
-    """The fields that readers filter by, as each source spelled them."""
+    """The fields that readers filter by, as each source spelled them.
+
+    `Combination.id` is a hash of them in this order, so any change here needs a migration of the stored ids.
+    """
 
     hardware = KeyField(null=True)
     edition = KeyField(null=True)
@@ -45,9 +48,9 @@ class Facets(models.Model):
     accelerator_count = models.IntegerField(null=True)
     model = KeyField(null=True)
     runtime = KeyField(null=True)
-    tags = KeyField(null=True, help_text="A JSON list.")
     metric = KeyField(null=True)
     label = KeyField(null=True)
+    tags = KeyField(null=True, help_text="A JSON list.")
 
     class Meta:
         abstract = True

@@ -13,26 +13,14 @@ from typing import Any, TypeAlias
 import orjson
 
 from records.infra.db import inserts, sql
+from records.infra.transactions import consistent_reads
+from records.models.projections import Combination, Facets, FacetValue, SourceWord
 
 Key: TypeAlias = tuple[Any, ...]
-FACET_COLUMNS = (
-    "hardware",
-    "edition",
-    "system",
-    "accelerator_count",
-    "model",
-    "runtime",
-    "metric",
-    "label",
-    "tags",
+FACET_COLUMNS = tuple(field.name for field in Facets._meta.fields)
+COMBINATIONS, VALUES, WORDS = (
+    inserts.Table.of(model, besides=["records"]) for model in (Combination, FacetValue, SourceWord)
 )
-COMBINATIONS = inserts.Table(
-    "record_combination",
-    {"id": "int8"} | {name: "int4" if name == "accelerator_count" else "text" for name in FACET_COLUMNS},
-    key=1,
-)
-VALUES = inserts.Table("record_value", {"facet": "text", "value": "text"}, key=2)
-WORDS = inserts.Table("record_word", {"word": "text", "source_key": "text"}, key=2)
 TABLES = (COMBINATIONS, VALUES, WORDS)
 
 
@@ -109,7 +97,7 @@ def _checksum(counts: Iterable[tuple[Key, int]]) -> int:
 
 def stored_checksum() -> tuple[int, int]:
     """The checksum of the stored counts, and the log size at which they were read."""
-    with sql.consistent_reads():
+    with consistent_reads():
         total = sum(
             _checksum((row[:-1], row[-1]) for row in rows)
             for table in TABLES

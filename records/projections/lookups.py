@@ -30,7 +30,6 @@ def states_at(record_ids: Collection[str], size: int | None = None) -> dict[str,
             "SELECT r.record_id, d.data, r.standing FROM record_revision r "
             f"JOIN record_document d ON d.since = r.since WHERE r.record_id IN ({sql.marks(len(batch))}) AND {held}",
             [*batch, *([] if size is None else [size, size])],
-            prepare=len(batch) == 1,
         )
         states |= {record_id: record_from(document, standing) for record_id, document, standing in rows}
     return states

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
-from records.infra.db import sql
+from records.infra.transactions import consistent_reads
 from records.log import store
 
 P = ParamSpec("P")
@@ -89,7 +89,7 @@ def incremental_cache(catch_up: Update[T], most: int) -> Callable[[Callable[P, T
                     answer = catch_up(held[1], held[0].size, now.size, *args, **kwargs)
                     slot.held = now, answer
                     return AtSize(now.size, answer)
-                with sql.consistent_reads():
+                with consistent_reads():
                     now, answer = store.state(), function(*args, **kwargs)
                     # A caller's own transaction may see other commits. A mixed answer would be carried for good.
                     slot.held = (now, answer) if store.state() == now else None

@@ -14,7 +14,6 @@ from typing import Any, TypeAlias
 import orjson
 from django.db.models import Count, Q, QuerySet
 
-from records.infra.db import sql
 from records.log import store
 from records.models import Combination, FacetValue, Revision
 from records.models.projections import held_at
@@ -104,7 +103,7 @@ def _counts_today(filters: Filters) -> Counts:
     if filters.q or filters.source:
         return _counted(matching_revisions(filters, whole=True))
     combinations = Combination.objects.filter(*conditions(filters).values())
-    return _by_facet(sql.rows_of(combinations.values_list(*_COLUMNS, "records")))
+    return _by_facet(list(combinations.values_list(*_COLUMNS, "records")))
 
 
 def _is_recent(size: int) -> bool:

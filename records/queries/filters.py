@@ -13,7 +13,6 @@ from django.db.models import Case, Q, QuerySet, When
 from records.domain.ids import PUBLIC_ID
 from records.domain.names import spelling
 from records.domain.search import searchable
-from records.infra.db import sql
 from records.log import store
 from records.models import Revision, SourceWord
 from records.models.projections import IS_ACTIVE, held_at
@@ -130,7 +129,7 @@ def _in_sources_with(words: list[str], *, whole: bool) -> Q:
     """Scanning finds a page of a common word at once. A rare one is looked up, so as not to scan everything."""
     having = [SourceWord.objects.filter(_starting("word", word)).values_list("source_key") for word in words]
     for sources in having:
-        if len(keys := sql.rows_of(sources[:_FEW_SOURCES])) < _FEW_SOURCES:
+        if len(keys := list(sources[:_FEW_SOURCES])) < _FEW_SOURCES:
             return Q(source_key__in={key for (key,) in keys})
     if not whole:
         return Q()

@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from records import queries
 from records.domain.records import Record
 from records.domain.values import whole_number
-from records.infra.db import sql
 from records.models import Revision
 from records.queries.filters import matching_revisions, plan_for, revisions_where
 
@@ -29,7 +28,7 @@ def _first(found: QuerySet[Revision], most: int, *, few: bool) -> list[tuple[str
     rows = found.values_list("source_key", "since")
     # Asked for a few rows in this order, the database would walk every source in search of them.
     candidates = rows if few else rows.order_by("source_key", "since")[:most]
-    return sorted((str(key), since) for key, since in sql.rows_of(candidates))[:most]
+    return sorted((str(key), since) for key, since in candidates)[:most]
 
 
 def page_of(filters: queries.Filters, after: str, size: int) -> Page:

@@ -25,7 +25,7 @@ def record(record_id: str) -> Record:
 
 def records_in(revisions: QuerySet[Revision]) -> list[Record]:
     """The records of some revisions, in one query. Erased revisions are left out."""
-    rows = sql.rows_of(revisions.values_list("document__data", "standing"))
+    rows = revisions.values_list("document__data", "standing")
     return [lookups.record_from(document, standing) for document, standing in rows if document]
 
 

@@ -11,7 +11,6 @@ from records import queries as records
 from records.domain.fields import Json
 from records.domain.names import Catalogue
 from records.infra import batching
-from records.infra.db import sql
 from records.models import Revision
 from records.queries.cache import cache_until_records_change
 from records.queries.catalogue import cached_catalogue
@@ -111,7 +110,7 @@ class DuplicateCandidates:
     def peers(self) -> Iterator[Json]:
         """A sample of the active records on the same hardware and model."""
         for among, rows in islice(self._published_setups(), MAX_PEER_SETUPS):
-            sample = sql.rows_of(among.values_list("since")[: PEERS_PER_SETUP + 1])
+            sample = list(among.values_list("since")[: PEERS_PER_SETUP + 1])
             if len(sample) > PEERS_PER_SETUP:
                 # The index gives the lowest figures first, and beside only those an ordinary one would look far off.
                 sample = [found for row in _of_each_metric(rows) for found in _around(among, row)]
@@ -159,7 +158,7 @@ def _around(among: QuerySet[Revision], row: Json) -> list[tuple[Any, ...]]:
         alike.filter(number__gte=number).order_by("number"),
         alike.filter(number__lt=number).order_by("-number"),
     )
-    return [found for side in sides for found in sql.rows_of(side[: PEERS_PER_SETUP // 8])]
+    return [found for side in sides for found in list(side[: PEERS_PER_SETUP // 8])]
 
 
 def _figures(rows: list[Json]) -> list[str]:

@@ -65,7 +65,7 @@ def _keeping_outputs(sources: Iterable[Json]) -> Iterator[Json]:
 def publish(sources: Iterable[Json], *, submitter: User | None = None, progress: Progress = silent) -> Loaded:
     loaded = Loaded()
     submitters = [actor_id(submitter)] if submitter else []
-    with _validated(sources, loaded, progress) as valid, store.writing() as log, log.in_bulk():
+    with _validated(sources, loaded, progress) as valid, store.writing_in_bulk() as log:
         loaded.added = publishing.publish(
             log,
             contents(_keeping_outputs(valid)),

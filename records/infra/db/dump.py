@@ -28,21 +28,6 @@ def columns(model: Model) -> list[Column]:
 
 
 @contextmanager
-def read_transaction() -> Iterator[None]:
-    """Every read inside sees the same commit, and no writer waits for it."""
-    connection.ensure_connection()
-    mode = getattr(connection, "transaction_mode", None)
-    connection.transaction_mode = None  # type: ignore[attr-defined]  # SQLite's IMMEDIATE is a write lock
-    try:
-        with transaction.atomic(durable=True):
-            if connection.vendor == "postgresql":
-                sql.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
-    finally:
-        connection.transaction_mode = mode  # type: ignore[attr-defined]
-
-
-@contextmanager
 def migration_transaction() -> Iterator[None]:
     """A transaction that may hold migrations. SQLite can lift its foreign keys for them only beforehand."""
     with connection.constraint_checks_disabled(), transaction.atomic(durable=True):

@@ -1,85 +1,64 @@
-"""Inserting any number of rows in the way that is quickest on each database."""
+"""Inserting many rows without making model instances: by COPY on PostgreSQL, by executemany on SQLite."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from django.db import connection
+from django.db import connection, models
 
-from records.infra import batching
-from records.infra.db import backlog, sql
+from records.infra.db import sql
 
-_FEW, _AT_ONCE = 20, 100
+_FEW = 20  # rows, below which a plain INSERT is quicker
 
 
 class Table(NamedTuple):
-    """A table's name, and its columns with their PostgreSQL types. The first `key` columns identify a row."""
+    """The columns of a model that we write, in the order of a row's cells. The primary key comes first."""
 
-    name: str
-    columns: dict[str, str]
-    key: int = 1
+    model: type[models.Model]
+    columns: tuple[str, ...]
 
+    @classmethod
+    def of(cls, model: type[models.Model], *, besides: Sequence[str] = ()) -> Self:
+        fields = dict.fromkeys([*model._meta.pk_fields, *model._meta.concrete_fields])
+        return cls(model, tuple(field.name for field in fields if field.name not in besides))
 
-def _insert_at_once(target: str, rows: Sequence[Sequence[Any]], otherwise: str = "") -> None:
-    """For SQLite: many rows to a statement, which it runs without the GIL. It keeps each length's statement."""
-    row, whole = f"({sql.marks(len(rows[0]))})", len(rows) - len(rows) % _AT_ONCE
-    for part, length in ((rows[:whole], _AT_ONCE), (rows[whole:], 1)):
-        # OR FAIL spares a journal for the statement. The transaction is what gets undone.
-        sql.execute_many(
-            f"INSERT OR FAIL INTO {target} VALUES {', '.join([row] * length)} {otherwise}",
-            [list(chain.from_iterable(batch)) for batch in batching.batches(part, length)],
-        )
+    @property
+    def name(self) -> str:
+        return self.model._meta.db_table
+
+    def types(self) -> list[str]:
+        types = {field.name: str(field.db_type(connection)) for field in self.model._meta.concrete_fields}
+        return [types[column] for column in self.columns]
 
 
 def insert(table: Table, rows: Sequence[Sequence[Any]]) -> None:
     target = f"{table.name} ({', '.join(table.columns)})"
-
-    def copy(driver: Any) -> None:
-        with driver.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as stream:
-            stream.set_types(list(table.columns.values()))
-            for row in rows:
-                stream.write_row(row)
-
-    if len(rows) < _FEW:
+    if len(rows) < _FEW or connection.vendor != "postgresql":
         sql.execute_many(f"INSERT INTO {target} VALUES ({sql.marks(len(table.columns))})", rows)
-    elif connection.vendor == "postgresql":
-        sql.write(copy)
-    else:
-        _insert_at_once(target, rows)
+        return
+    statement = f"COPY {target} FROM STDIN (FORMAT BINARY)"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.set_types(table.types())
+        for row in rows:
+            copy.write_row(row)
 
 
 def add_counts(table: Table, changes: Mapping[tuple[Any, ...], int]) -> None:
     """Add to the `records` column of each row, making the rows that are new and deleting those that reach zero."""
-    if not changes:
-        return
-    key = list(table.columns)[: table.key]
+    key = table.columns[: len(table.model._meta.pk_fields)]
     target = f"{table.name} ({', '.join(table.columns)}, records)"
     merge = f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET records = {table.name}.records + excluded.records"
-    rows = [(*row, change) for row, change in changes.items()]
-    if len(rows) < _FEW:
-        sql.execute_many(f"INSERT INTO {target} VALUES ({sql.marks(len(rows[0]))}) {merge}", rows)
-    elif connection.vendor == "postgresql":
-        arrays = ", ".join(f"%b::{kind}[]" for kind in (*table.columns.values(), "int8"))
-        sql.execute(
-            f"INSERT INTO {target} SELECT * FROM unnest({arrays}) {merge}",
-            [list(column) for column in zip(*rows, strict=True)],
-        )
+    # In the order of the key, each page of its index is written once.
+    rows = sorted(((*row, change) for row, change in changes.items()), key=itemgetter(*range(len(key))))
+    if len(rows) < _FEW or connection.vendor != "postgresql":
+        sql.execute_many(f"INSERT INTO {target} VALUES ({sql.marks(len(table.columns) + 1)}) {merge}", rows)
     else:
-        _insert_at_once(target, sorted(rows, key=itemgetter(*range(table.key))), merge)
+        arrays = ", ".join(f"%s::{kind}[]" for kind in (*table.types(), "bigint"))
+        columns = [list(column) for column in zip(*rows, strict=True)]
+        sql.execute(f"INSERT INTO {target} SELECT * FROM unnest({arrays}) {merge}", columns)
     emptied = f"DELETE FROM {table.name} WHERE records = 0 AND {' AND '.join(f'{name} = %s' for name in key)}"
-    sql.execute_many(emptied, [row[: table.key] for row in rows if row[-1] < 0])
-
-
-@contextmanager
-def together(rows: int) -> Iterator[None]:
-    """Send the writes of a few rows in one round trip. Many rows go by COPY, which cannot share one."""
-    if rows >= _FEW or connection.vendor != "postgresql" or backlog.current.get():
-        yield
-        return
-    with sql.driver_connection() as driver, driver.pipeline():
-        yield
+    sql.execute_many(emptied, [row[: len(key)] for row in rows if row[-1] < 0])
 
 
 @contextmanager

@@ -1,58 +1,37 @@
-"""The store's raw SQL, for the paths where model instances cost more than the database does."""
+"""Raw SQL, for the queries that the ORM cannot write or that bulk work repeats too often for it.
 
-import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+Every statement goes through Django's cursor, so that query counts, logs and wrappers see it.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import orjson
-import psycopg
 from django.core.exceptions import EmptyResultSet
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import connection
 from django.db.models import QuerySet
-from psycopg.pq import TransactionStatus
 
 from records.infra import batching
-from records.infra.db import backlog
 
 Query: TypeAlias = tuple[str, Sequence[Any]]
 
 
-@contextmanager
-def driver_connection(*, caught_up: bool = True) -> Iterator[Any]:
-    """The driver's own connection, inside Django's transaction. Django's cursor costs more than these queries."""
-    if caught_up and (behind := backlog.current.get()):
-        behind.wait()
-    database = connections[DEFAULT_DB_ALIAS]
-    database.close_if_health_check_failed()
-    if database.connection is None:
-        database.ensure_connection()
-    database.validate_no_broken_transaction()
-    with database.wrap_database_errors:
-        yield database.connection
-
-
-def write(statement: Callable[[Any], object]) -> None:
-    with driver_connection(caught_up=False) as driver:
-        if behind := backlog.current.get():
-            behind.add(lambda: statement(driver))
-        else:
-            statement(driver)
-
-
-def _run(driver: Any, statement: str, params: Sequence[Any], *, prepare: bool) -> Any:
-    if isinstance(driver, sqlite3.Connection):
-        return driver.execute(statement.replace("%s", "?"), params)
-    driver.prepare_threshold = 5  # Django turns preparing off; its own cursors never prepare anyway
-    # Binary results spare decoding every hash and body from hex.
-    return psycopg.Cursor(driver).execute(statement, params or None, binary=True, prepare=prepare)
-
-
-def select(query: str, params: Sequence[Any] = (), *, prepare: bool = False) -> list[tuple[Any, ...]]:
-    """`prepare` is for a frequent query whose best plan is the same for any parameters."""
-    with driver_connection() as driver:
-        rows: list[tuple[Any, ...]] = _run(driver, query, params, prepare=prepare).fetchall()
+def select(query: str, params: Sequence[Any] | None = None) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, params)
+        rows: list[tuple[Any, ...]] = cursor.fetchall()
     return rows
+
+
+def execute(statement: str, params: Sequence[Any] | None = None) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, params)
+
+
+def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
+    if rows:
+        with connection.cursor() as cursor:
+            cursor.executemany(statement, rows)
 
 
 def compiled(values: "QuerySet[Any, Any]") -> Query | None:
@@ -61,25 +40,6 @@ def compiled(values: "QuerySet[Any, Any]") -> Query | None:
         return values.query.sql_with_params()
     except EmptyResultSet:
         return None
-
-
-def rows_of(values: "QuerySet[Any, Any]") -> list[tuple[Any, ...]]:
-    """Run a `values_list` whose columns need no conversion."""
-    query = compiled(values)
-    return select(*query) if query else []
-
-
-def execute(statement: str, params: Sequence[Any] | None = None) -> None:
-    write(lambda driver: _run(driver, statement, params or (), prepare=bool(params)))
-
-
-def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
-    if len(rows) == 1:
-        execute(statement, rows[0])
-    elif rows and connection.vendor == "sqlite":
-        write(lambda driver: driver.executemany(statement.replace("%s", "?"), rows))
-    elif rows:
-        write(lambda driver: psycopg.Cursor(driver).executemany(statement, rows))
 
 
 def among(column: str, values: Iterable[str]) -> tuple[str, Any]:
@@ -108,24 +68,6 @@ def stream(query: str) -> Iterator[list[tuple[Any, ...]]]:
         cursor.execute(query)
         while rows := cursor.fetchmany(10 * batching.BATCH):
             yield rows
-
-
-@contextmanager
-def consistent_reads() -> Iterator[None]:
-    """Several reads of one moment, without holding up writers as `atomic` would on SQLite."""
-    with driver_connection() as driver:
-        on_sqlite = isinstance(driver, sqlite3.Connection)
-        begun = (
-            driver.in_transaction if on_sqlite else driver.info.transaction_status != TransactionStatus.IDLE
-        )
-    if begun or connection.in_atomic_block:
-        yield
-        return
-    execute("BEGIN DEFERRED" if on_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-    try:
-        yield
-    finally:
-        execute("COMMIT")  # after a ROLLBACK, psycopg forgets its prepared statements
 
 
 def marks(count: int) -> str:

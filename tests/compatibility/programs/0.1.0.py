@@ -14,6 +14,7 @@ django.setup()
 
 import records.ledger.merkle
 from highvram.redaction import service as redaction
+from records.catalogue.store import catalogue, standard
 from records.ledger import integrity, signing, store
 from records.ledger.notes import Checkpoint
 from reviews.queue import Queue
@@ -21,7 +22,6 @@ from reviews.queue import Queue
 from digest.mail.transport import Fate
 from highvram.accounts import roles, takeaway
 from records import counting, filters, jobs, moments, publishing, queries, services, vocabulary
-from records.catalogue.store import catalogue, standard
 from records.domain import labels
 from records.domain.errors import Forbidden
 from records.domain.events import Published, Retracted

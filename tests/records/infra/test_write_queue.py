@@ -1,7 +1,10 @@
 """SQLite's writers, when many wait."""
 
+import fcntl
+import os
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -63,3 +66,25 @@ def test_time_in_the_queue_counts_towards_the_timeout():
     assert all(1.4 < waited < 3.5 for waited, _ in waits), (
         waits
     )  # one after another, the last would wait 5.4 s
+
+
+def test_a_writer_is_told_busy_if_the_one_in_front_never_moves():
+    refusals = []
+
+    def give_up(number):
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA busy_timeout = 300")
+        with pytest.raises(Busy) as refusal, store.writing():
+            pass
+        refusals.append(refusal.value.code)
+
+    stopped = os.open(Path(connection.settings_dict["NAME"]).parent, os.O_RDONLY)
+    try:
+        fcntl.flock(stopped, fcntl.LOCK_EX)  # as a process does that is suspended at the front of the queue
+        [thread] = arriving_one_by_one(1, give_up)
+        thread.join(30)
+        assert refusals == ["busy"]
+    finally:
+        os.close(stopped)
+    with store.writing():
+        assert store.size() == 0

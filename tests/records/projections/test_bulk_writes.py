@@ -1,25 +1,27 @@
-"""Loads and rebuilds that span many batches, with the database writing behind."""
+"""Loads and rebuilds that span many batches."""
+
+import threading
 
 import pytest
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, connection
 
 from records import queries
 from records.domain.errors import Corrupt, NotAllowed
+from records.domain.events import Published
 from records.infra import batching
-from records.infra.db import backlog, inserts, sql
+from records.infra.db import sql
 from records.log import integrity, store
-from records.models import FacetValue, LogEntry, Revision
-from records.projections import rows
+from records.models import LogEntry, Revision
+from records.projections import writing
 from reviews.services import loading
-from tests.support.builders import a_source, correct, publish, read
+from tests.support.builders import a_record, a_source, correct, publish, read
 
 
 @pytest.fixture(autouse=True)
 def _small_batches(db, monkeypatch):
     monkeypatch.setattr(batching, "BATCH", 25)
     monkeypatch.setattr(batching, "READ_BATCH", 50)
-    monkeypatch.setattr(inserts, "_AT_ONCE", 10)
-    monkeypatch.setattr(rows, "_MAX_HELD", 60)
+    monkeypatch.setattr(writing, "_MAX_HELD", 60)
 
 
 def many(count=160):
@@ -60,29 +62,42 @@ def test_an_id_reused_many_batches_later_undoes_the_whole_load(reused):
     assert indexes() == before
 
 
-def test_a_read_sees_the_writes_before_it():
-    with store.writing(), backlog.writing_behind():
-        inserts.insert(
-            inserts.Table("record_value", {"facet": "text", "value": "text", "records": "int8"}),
-            [("a", "b", 1)],
-        )
-        assert FacetValue.objects.count() == 1
-        sql.execute("UPDATE record_value SET records = 2")
-        assert sql.select("SELECT records FROM record_value") == [(2,)]
+def test_a_read_in_a_bulk_write_sees_the_appends_before_it():
+    record = a_record("first")
+    with store.writing_in_bulk() as log:
+        log.append_streams([(record.id, 1, Published(record=record.content))], store.Cause())
+        assert log.record("first") == record
+        assert Revision.objects.count() == 1
+    assert queries.totals(queries.Filters()) == (1, 1)
 
 
 def test_nothing_runs_after_a_write_that_failed():
-    ran = []
+    record, ran = a_record("twice"), []
 
     def fail_then_write():
-        with transaction.atomic(), backlog.writing_behind():
-            sql.execute("INSERT INTO record_value (facet) VALUES ('incomplete')")
-            backlog.current.get().add(lambda: ran.append("the next statement"))
+        with store.writing_in_bulk() as log:
+            log.append_streams([(record.id, 1, Published(record=record.content))] * 30, store.Cause())
+            ran.append("the next statement")
 
     with pytest.raises(IntegrityError):
         fail_then_write()
 
-    assert ran == []
+    assert (ran, store.size()) == ([], 0)
+
+
+def test_a_load_and_a_rebuild_write_on_the_callers_thread():
+    writers = set()
+
+    def noting(execute, statement, *args):
+        if "INSERT INTO record_value" in statement:
+            writers.add(threading.current_thread())
+        return execute(statement, *args)
+
+    with connection.execute_wrapper(noting):
+        loading.publish(read(*many()))
+        integrity.rebuild()
+
+    assert writers == {threading.current_thread()}
 
 
 def test_a_rebuild_names_a_missing_body_that_a_later_batch_builds_on(contributor, moderator):
