@@ -15,29 +15,22 @@ from highvram.api.schema import a_page, ref
 from records import queries
 from records.domain.errors import Invalid
 from records.domain.fields import Json
-from records.domain.metrics import METRICS
-from records.domain.records import ERASED_REASON, Label
+from records.domain.records import ERASED_REASON
 from records.proofs.entries import Logged
 from records.queries.as_of import size_as_of
 from records.queries.cache import cache_until_records_change
-
-
-def _name() -> serializers.CharField:
-    return serializers.CharField(required=False, allow_blank=True, max_length=500)
+from records.queries.filters import CHOICES, FILTER_NAMES, MAX_LENGTH
 
 
 class RecordQuery(Paging):
-    hardware = _name()
-    accelerator_count = _name()
-    model = _name()
-    runtime = _name()
-    tag = _name()
-    source = _name()  # type: ignore[assignment]
-    q = _name()
-    as_of = _name()
-    after = _name()
-    metric = serializers.ChoiceField(list(METRICS), required=False, allow_blank=True)
-    label = serializers.ChoiceField([label.value for label in Label], required=False, allow_blank=True)  # type: ignore[assignment]
+    def get_fields(self) -> dict[str, "serializers.Field[Any, Any, Any, Any]"]:
+        fields = super().get_fields()
+        for name in (*FILTER_NAMES, "as_of", "after"):
+            if name in CHOICES:
+                fields[name] = serializers.ChoiceField(CHOICES[name], required=False, allow_blank=True)
+            else:
+                fields[name] = serializers.CharField(required=False, allow_blank=True, max_length=MAX_LENGTH)
+        return fields
 
 
 _QUERY = RecordQuery()  # making its fields takes longer than finding a page
@@ -56,7 +49,7 @@ def _find(asked: tuple[tuple[str, Any], ...]) -> tuple[list[orjson.Fragment], st
     return [orjson.Fragment(data) for _, data in rows[:limit]], following
 
 
-_find_remembered = cache_until_records_change()(_find)
+_find_cached = cache_until_records_change()(_find)
 
 
 class RecordList(APIView):
@@ -67,7 +60,7 @@ class RecordList(APIView):
         """Active records, by id. Names match in any spelling, and `unknown` matches what was not reported."""
         asked = request.query_params
         # What a date means changes with the clock, and long pages would fill the memory.
-        find = _find if "as_of" in asked or "limit" in asked else _find_remembered
+        find = _find if "as_of" in asked or "limit" in asked else _find_cached
         results, after = find(tuple(asked.items()))
         return page(request, results, after=after)
 

@@ -20,7 +20,7 @@ from records.domain.names import Catalogue
 from records.domain.records import Label, Record
 from records.models import Revision
 from records.models.catalogue import WantedHardware, WantedPair
-from records.queries import filters
+from records.queries import filters, planning
 from records.queries.cache import cache_until_records_change
 from records.queries.catalogue import cached_catalogue
 
@@ -83,7 +83,7 @@ def gaps(size: int | None = None) -> Gaps:
 
 
 def records_on(name: str, size: int | None = None) -> QuerySet[Revision]:
-    return filters.matching_revisions(filters.Filters(hardware=name, size=size))
+    return planning.matching_revisions(filters.Filters(hardware=name, size=size))
 
 
 def sound(records: Iterable[Record], names: Catalogue) -> Iterator[Record]:

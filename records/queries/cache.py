@@ -1,4 +1,4 @@
-"""Remembering answers for as long as what they were made from is unchanged.
+"""Caching answers, in each process, for as long as what they were made from is unchanged.
 
 Each lookup first reads the log's head, so nothing is served after a change to it has committed,
 whichever process made the change. Callers share an answer, so they must not alter it.
@@ -14,42 +14,43 @@ from records.log import store
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_MAX_NEW_ENTRIES = 5_000
+
+_MAX_NEW_ENTRIES = 5_000  # past this many, an answer is made again and not updated
 
 
 class _Entry:
-    """One question's latest answer, with the state that it was made from."""
+    """The latest answer for one set of arguments, with the state that it was made from."""
 
-    def __init__(self, *question: object, **named: object) -> None:
-        self.held: tuple[Any, Any] | None = None
-        # One thread makes the answer while the others wait, or every write would start a stampede.
-        self.making = threading.RLock()
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        self.cached: tuple[Any, Any] | None = None
+        # One thread makes the answer while the others wait, or every write would start a cache stampede.
+        self.lock = threading.RLock()
 
 
-def _until_changed(state: Callable[[], Hashable], most: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
+def _until_changed(state: Callable[[], Hashable], maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
-        slot_for: Callable[..., _Entry] = lru_cache(most)(_Entry)
+        entry_for: Callable[..., _Entry] = lru_cache(maxsize)(_Entry)
 
         @wraps(function)
-        def remembered(*args: P.args, **kwargs: P.kwargs) -> T:
-            slot, now = slot_for(*args, **kwargs), state()
-            if not (held := slot.held) or held[0] != now:
-                with slot.making:
-                    if slot.held is not held:
-                        held, now = slot.held, state()
-                    if not held or held[0] != now:
-                        held = slot.held = now, function(*args, **kwargs)
-            answer: T = held[1]
+        def with_cache(*args: P.args, **kwargs: P.kwargs) -> T:
+            entry, now = entry_for(*args, **kwargs), state()
+            if not (cached := entry.cached) or cached[0] != now:
+                with entry.lock:
+                    if entry.cached is not cached:
+                        cached, now = entry.cached, state()
+                    if not cached or cached[0] != now:
+                        cached = entry.cached = now, function(*args, **kwargs)
+            answer: T = cached[1]
             return answer
 
-        return remembered
+        return with_cache
 
     return decorate
 
 
-def cache_until_records_change(most: int = 128) -> Callable[[Callable[P, T]], Callable[P, T]]:
+def cache_until_records_change(maxsize: int = 128) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """For what is made from records and the catalogue."""
-    return _until_changed(store.state, most)
+    return _until_changed(store.state, maxsize)
 
 
 def cache_until_catalogue_changes() -> Callable[[Callable[P, T]], Callable[P, T]]:
@@ -61,50 +62,50 @@ class AtSize(NamedTuple, Generic[T]):
     answer: T
 
 
-# Takes an answer, the log size that it is of, a later size, and the question. Gives the answer at the later size.
+# Takes an answer, the log size that it is of, a later size, and the arguments. Gives the answer at the later size.
 Update: TypeAlias = Callable[..., T]
 
 
-def incremental_cache(catch_up: Update[T], most: int) -> Callable[[Callable[P, T]], Callable[P, AtSize[T]]]:
+def incremental_cache(update: Update[T], maxsize: int) -> Callable[[Callable[P, T]], Callable[P, AtSize[T]]]:
     """For what costs less to bring up to date than to make again."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, AtSize[T]]:
-        slot_for: Callable[..., _Entry] = lru_cache(most)(_Entry)
+        entry_for: Callable[..., _Entry] = lru_cache(maxsize)(_Entry)
 
         @wraps(function)
-        def remembered(*args: P.args, **kwargs: P.kwargs) -> AtSize[T]:
-            slot, now = slot_for(*args, **kwargs), store.state()
-            if (held := slot.held) and held[0] == now:
-                return AtSize(now.size, held[1])
-            with slot.making:
-                if slot.held is not held or (held and held[0].size > now.size):
-                    held, now = slot.held, store.state()
-                if held and held[0] == now:
-                    return AtSize(now.size, held[1])
+        def with_cache(*args: P.args, **kwargs: P.kwargs) -> AtSize[T]:
+            entry, now = entry_for(*args, **kwargs), store.state()
+            if (cached := entry.cached) and cached[0] == now:
+                return AtSize(now.size, cached[1])
+            with entry.lock:
+                if entry.cached is not cached or (cached and cached[0].size > now.size):
+                    cached, now = entry.cached, store.state()
+                if cached and cached[0] == now:
+                    return AtSize(now.size, cached[1])
                 if (
-                    held
-                    and now.size - held[0].size <= _MAX_NEW_ENTRIES
-                    and store.has_grown_from(held[0], now)
+                    cached
+                    and now.size - cached[0].size <= _MAX_NEW_ENTRIES
+                    and store.has_grown_from(cached[0], now)
                 ):
-                    answer = catch_up(held[1], held[0].size, now.size, *args, **kwargs)
-                    slot.held = now, answer
+                    answer = update(cached[1], cached[0].size, now.size, *args, **kwargs)
+                    entry.cached = now, answer
                     return AtSize(now.size, answer)
                 with consistent_reads():
                     now, answer = store.state(), function(*args, **kwargs)
-                    # A caller's own transaction may see other commits. A mixed answer would be carried for good.
-                    slot.held = (now, answer) if store.state() == now else None
+                    # A caller's own transaction may see other commits. A mixed answer would be kept for good.
+                    entry.cached = (now, answer) if store.state() == now else None
                 return AtSize(now.size, answer)
 
-        return remembered
+        return with_cache
 
     return decorate
 
 
-def immutable_cache(most: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
+def immutable_cache(maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """For what is made from the catalogue and from the past: given revisions, or a given log size."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
-        remembered = incremental_cache(lambda answer, *args, **kwargs: answer, most)(function)
-        return wraps(function)(lambda *args, **kwargs: remembered(*args, **kwargs).answer)
+        with_cache = incremental_cache(lambda answer, *args, **kwargs: answer, maxsize)(function)
+        return wraps(function)(lambda *args, **kwargs: with_cache(*args, **kwargs).answer)
 
     return decorate

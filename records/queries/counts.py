@@ -1,7 +1,7 @@
 """How many active records pass some filters: by facet, in all, and from how many sources.
 
-Today's counts are made once, and then follow the log. Those of the recent past are today's, less what has happened
-since. So the work goes with what has changed, and not with the size of the log.
+Today's counts are made once, and then updated from the log. Those of the recent past are today's, less what has
+happened since. So the work goes with what has changed, and not with the size of the log.
 """
 
 from collections import Counter
@@ -19,11 +19,12 @@ from records.models import Combination, FacetValue, Revision
 from records.models.projections import held_at
 from records.projections import counts, lookups
 from records.queries.cache import cache_until_records_change, immutable_cache, incremental_cache
-from records.queries.filters import Filters, conditions, matching_revisions, unindexed
+from records.queries.filters import Filters
+from records.queries.planning import conditions, matching_revisions, unindexed
 
 Counts: TypeAlias = dict[str, Counter[Any]]
 FACETS = {
-    "hardware": ("hardware", "edition", "accelerator_count"),
+    "hardware": ("hardware", "edition", "system", "accelerator_count"),
     "model": ("model",),
     "runtime": ("runtime",),
     "metric": ("metric",),
@@ -97,9 +98,7 @@ def _adjusted(counts: Counts, more: Mapping[str, Counter[Any]], fewer: Mapping[s
 @incremental_cache(lambda counts, start, end, filters: _adjusted(counts, *_changes(filters, start, end)), 128)
 def _counts_today(filters: Filters) -> Counts:
     if filters == _UNFILTERED:
-        found = _spellings()
-        without_system = map(itemgetter(0, 1, 3), found["hardware"])
-        return found | {"hardware": _added_up(without_system, found["hardware"].values())}
+        return _spellings()
     if filters.q or filters.source:
         return _counted(matching_revisions(filters, whole=True))
     combinations = Combination.objects.filter(*conditions(filters).values())
@@ -163,15 +162,22 @@ def _counts(filters: Filters, **without: None) -> Counts:
     return _counts_today(plain).answer if filters.size is None else _counts_then(plain, filters.size)
 
 
-def facet_counts(filters: Filters) -> Counts:
+def spelling_counts(filters: Filters) -> Counts:
     """For each facet, how many records have each value, as spelled, under all the other filters.
 
-    Hardware is keyed by `(name, edition, accelerator_count)`. None is a value that was not reported.
+    Hardware is keyed as in `spellings`. None is a value that was not reported.
     """
     lifted = {facet: {facet: None} for facet in FACETS if getattr(filters, facet)}
     if filters.accelerator_count:
         lifted["hardware"] = {"hardware": None, "accelerator_count": None}
     return _counts(filters) | {facet: _counts(filters, **names)[facet] for facet, names in lifted.items()}
+
+
+def facet_counts(filters: Filters) -> Counts:
+    """`spelling_counts`, with hardware keyed by `(name, edition, accelerator_count)`."""
+    found = spelling_counts(filters)
+    without_system = map(itemgetter(0, 1, 3), found["hardware"])
+    return found | {"hardware": _added_up(without_system, found["hardware"].values())}
 
 
 def totals(filters: Filters) -> tuple[int, int]:

@@ -1,34 +1,20 @@
-"""Turning what a reader asked for into conditions on the projections."""
+"""What a reader can filter records by, and what each filter matches. `planning` turns that into queries."""
 
-import math
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from operator import itemgetter
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 
-import orjson
-from django.db.models import Case, Q, QuerySet, When
-
-from records.domain.ids import PUBLIC_ID
-from records.domain.names import spelling
-from records.domain.search import searchable
-from records.log import store
-from records.models import Revision, SourceWord
-from records.models.projections import IS_ACTIVE, held_at
-from records.queries.known_spellings import KnownSpellings, spellings_since
+from records.domain.metrics import METRICS
+from records.domain.names import Catalogue, spelling
+from records.domain.records import Label
 
 UNKNOWN = "unknown"
-_FEW_SOURCES, _FEW_LISTS, _FEW_SPELLINGS = 300, 100, 12
-_ROWS_SCANNED_IN_A_LOOKUP = 40
-_LAST_CHARACTER = "\U0010ffff"
-_NOTHING = Q(pk__in=[])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
     """Names match through the catalogue, in any spelling. `unknown` matches what was not reported."""
 
+    q: str | None = None
     hardware: str | None = None  # an edition, a family or a system
     accelerator_count: str | None = None
     model: str | None = None
@@ -37,166 +23,39 @@ class Filters:
     label: str | None = None
     tag: str | None = None
     source: str | None = None
-    q: str | None = None
-    size: int | None = None
+    size: int | None = None  # a log size; None is now
 
 
-class _Condition(NamedTuple):
-    """`rows` is roughly how many an index finds for it, if it has one. `parts` may split it by spelling."""
-
-    where: Q
-    rows: float = math.inf
-    parts: tuple[Q, ...] = ()
-
-    def narrowed(self, by: Q) -> "_Condition":
-        return _Condition(self.where & by, self.rows, tuple(part & by for part in self.parts))
+# The pages and the API each take a parameter for every one of these.
+FILTER_NAMES = tuple(field.name for field in fields(Filters) if field.name != "size")
+CHOICES = {"metric": list(METRICS), "label": [label.value for label in Label]}
+MAX_LENGTH = 500
 
 
-def unindexed(condition: Q) -> Q:
-    """The same condition, which the planner can neither estimate nor choose an index for."""
-    return Q(Case(When(condition, then=True), default=False))
-
-
-def _one_of(column: str, values: set[str | None], known: KnownSpellings) -> _Condition:
-    where = Q(**{f"{column}__in": values - {None}})
-    rows = sum(known.sizes[column, value] for value in values)
-    parts = tuple(Q(**{column: value}) for value in values) if 1 < len(values) <= _FEW_SPELLINGS else ()
-    return _Condition(where | Q(**{column: None}) if None in values else where, rows, parts)
-
-
-@lru_cache(maxsize=256)
-def _hardware(wanted: str, known: KnownSpellings) -> _Condition:
-    if wanted == UNKNOWN:
-        return _Condition(Q(hardware=None, edition=None), known.sizes["hardware", None])
-    key = asked.key if (asked := known.catalogue.hardware(wanted)) else ""
-
-    by_name = {
-        (name, edition, system)
-        for name, edition, system in known.hardware
-        if (named := known.catalogue.hardware(name, edition))
-        and key in (named.key, named.family_key, spelling(name or ""))
+def filter_key(name: str, catalogue: Catalogue) -> Callable[[str], str]:
+    """For the model, runtime and tag filters. A spelling matches if its key is that of what was asked for."""
+    keys: dict[str, Callable[[str], str]] = {
+        "model": catalogue.model_key,
+        "runtime": spelling,
+        "tag": _tag_key,
     }
-    systems = {
-        system for *_, system in known.hardware - by_name if system and spelling(system).startswith(key)
-    }
-    matching = by_name | {spelled for spelled in known.hardware if spelled[2] in systems}
-    names = {name for name, _, _ in matching}
-    indexed = _one_of("hardware", names, known)
-    if names.isdisjoint(name for name, _, _ in known.hardware - matching):
-        return indexed
-    # The index finds names. Only some of their editions or systems match, so the rest are sifted out.
-    whole = {name for name, _, _ in by_name} - {name for name, _, _ in known.hardware - by_name} - {None}
-    exactly = Q(hardware__in=whole) | Q(system__in=systems)
-    for name, edition in {(name, edition) for name, edition, _ in by_name if name not in whole}:
-        exactly |= Q(hardware=name, edition=edition)
-    return indexed.narrowed(unindexed(exactly))
+    return keys[name]
 
 
-@lru_cache(maxsize=256)
-def _named(column: str, wanted: str, known: KnownSpellings) -> _Condition:
-    if wanted == UNKNOWN:
-        return _one_of(column, {None}, known)
-    key = known.catalogue.model_key if column == "model" else spelling
-    return _one_of(
-        column, {name for name in getattr(known, column) if name and key(name) == key(wanted)}, known
-    )
+def _tag_key(tag: str) -> str:
+    return tag.encode().lower().decode()  # only ASCII letters fold, as in SQLite
 
 
-@lru_cache(maxsize=256)
-def _tagged(wanted: str, known: KnownSpellings) -> _Condition:
-    quoted = orjson.dumps(wanted).decode()
-    folded = quoted.encode().lower()  # ASCII only, as SQLite does
-    lists = {tags for tags in known.tags if tags and folded in tags.encode().lower()}
-    # A tag that is in many different lists is common enough for a scan to find.
-    return (
-        _one_of("tags", {*lists}, known)
-        if len(lists) <= _FEW_LISTS
-        else _Condition(Q(tags__icontains=quoted))
-    )
+def hardware_key(wanted: str, catalogue: Catalogue) -> str:
+    return known.key if (known := catalogue.hardware(wanted)) else ""
 
 
-def _count(wanted: str) -> Q:
-    if wanted == UNKNOWN:
-        return Q(accelerator_count=None)
-    return Q(accelerator_count=int(wanted)) if wanted.isdecimal() and len(wanted) < 10 else _NOTHING
+def keys_of_hardware(name: str | None, edition: str | None, catalogue: Catalogue) -> set[str]:
+    """The keys that find a record by its hardware's name: its edition's, its family's and its own spelling."""
+    known = catalogue.hardware(name, edition)
+    return {known.key, known.family_key, spelling(name or "")} if known else set()
 
 
-def _starting(column: str, prefix: str) -> Q:
-    return Q(**{f"{column}__gte": prefix, f"{column}__lt": prefix + _LAST_CHARACTER})
-
-
-def _in_sources_with(words: list[str], *, whole: bool) -> Q:
-    """Scanning finds a page of a common word at once. A rare one is looked up, so as not to scan everything."""
-    having = [SourceWord.objects.filter(_starting("word", word)).values_list("source_key") for word in words]
-    for sources in having:
-        if len(keys := list(sources[:_FEW_SOURCES])) < _FEW_SOURCES:
-            return Q(source_key__in={key for (key,) in keys})
-    if not whole:
-        return Q()
-    most = store.size() // _ROWS_SCANNED_IN_A_LOOKUP
-    counted = sorted(((sources[:most].count(), sources) for sources in having), key=itemgetter(0))
-    rarest = [sources for count, sources in counted[:2] if count < most]
-    return Q(source_key__in=rarest[0].intersection(*rarest[1:])) if rarest else Q()
-
-
-def _search(text: str, size: int | None, *, whole: bool) -> _Condition:
-    phrases = [phrase for phrase in map(searchable, text.split()[:12]) if phrase]
-    # PostgreSQL would take the words for independent, expect few matches, and sort them all.
-    condition = unindexed(Q(*(Q(search__contains=phrase) for phrase in phrases))) if phrases else _NOTHING
-    words = {word for word in "".join(phrases).split() if len(word) > 1} if size is None else set()
-    condition &= (narrowed := _in_sources_with(sorted(words, key=len, reverse=True)[:6], whole=whole))
-    as_id = _starting("record_id", text.strip())
-    if PUBLIC_ID.fullmatch(text.strip()) and Revision.objects.filter(as_id).exists():
-        condition |= as_id
-    return _Condition(condition, _FEW_SOURCES if narrowed or not phrases else math.inf)
-
-
-def _conditions(filters: Filters, *, whole: bool) -> dict[str, _Condition]:
-    found, known = {}, cache(lambda: spellings_since(filters.size))
-    if filters.hardware:
-        found["hardware"] = _hardware(filters.hardware, known())
-    if filters.accelerator_count:
-        found["hardware"] = found.get("hardware", _Condition(Q())).narrowed(_count(filters.accelerator_count))
-    for column, wanted in (("model", filters.model), ("runtime", filters.runtime)):
-        if wanted:
-            found[column] = _named(column, wanted, known())
-    for column, wanted in (("metric", filters.metric), ("label", filters.label)):
-        if wanted:
-            found[column] = _Condition(Q(**{column: wanted}), known().sizes[column, wanted])
-    if filters.tag:
-        found["tag"] = _tagged(filters.tag, known())
-    if filters.source:
-        found["source"] = _Condition(Q(source_key=filters.source), 0)
-    if filters.q and filters.q.strip():
-        found["q"] = _search(filters.q, filters.size, whole=whole)
-    return found
-
-
-def conditions(filters: Filters) -> dict[str, Q]:
-    """A condition for each facet that is filtered, and for `source` and `q`."""
-    return {name: one.where for name, one in _conditions(filters, whole=False).items()}
-
-
-class Plan(NamedTuple):
-    """Conditions for a page in some order. Only `leading`, or each of its `parts`, may use an index."""
-
-    leading: Q
-    parts: tuple[Q, ...]
-    others: tuple[Q, ...]
-
-
-def plan_for(filters: Filters, among: Collection[str] | None = None) -> Plan:
-    """SQLite knows how common an index's values are on average, but not that one label is rare and another is not."""
-    found = _conditions(filters, whole=False)
-    rarest = min(filter(found.__contains__, among or found), key=lambda name: found[name].rows, default="")
-    leading = found.pop(rarest, _Condition(Q()))
-    return Plan(leading.where, leading.parts, tuple(unindexed(one.where) for one in found.values()))
-
-
-def revisions_where(wanted: Iterable[Q], size: int | None) -> QuerySet[Revision]:
-    return Revision.objects.filter(held_at(size), IS_ACTIVE, *wanted)
-
-
-def matching_revisions(filters: Filters, *, whole: bool = False) -> QuerySet[Revision]:
-    """The active records that pass every filter. `whole` says that all will be read, and not just a page."""
-    return revisions_where((one.where for one in _conditions(filters, whole=whole).values()), filters.size)
+def finds_system(key: str, system: str | None) -> bool:
+    """The hardware filter also finds a record by its system: “Mac Studio” finds “Mac Studio (2025)”."""
+    return system is not None and spelling(system).startswith(key)

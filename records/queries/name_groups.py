@@ -1,15 +1,16 @@
-"""The names in use, with their spellings joined through the catalogue."""
+"""The names in use, each with its spellings and the number of records that a filter on it finds."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from records import queries
-from records.domain.names import Catalogue, HardwareName, spelling
+from records.domain.names import Catalogue, HardwareName
 from records.queries.cache import cache_until_records_change
 from records.queries.catalogue import cached_catalogue
+from records.queries.filters import filter_key, finds_system, keys_of_hardware
 
 
 @dataclass
@@ -51,38 +52,40 @@ def natural(text: str | None) -> list[tuple[str, int]]:
     return [(letters, int(digits or -1)) for letters, digits in parts]
 
 
-def _joined(counts: Mapping[Any, int], key: Callable[[str], str]) -> dict[str, Name]:
-    found: dict[str, Name] = {}
+def grouped(facet: str, counts: Mapping[Any, int], names: Catalogue) -> dict[str, Name]:
+    """The models, runtimes or tags, each with the spellings that a filter on it finds."""
+    key, found = filter_key(facet, names), dict[str, Name]()
     for text in sorted(filter(None, counts), key=lambda text: (-counts[text], text)):
-        found.setdefault(key(text), Name(text)).spellings[text] = counts[text]
-    return found
-
-
-def runtimes(counts: Mapping[Any, int]) -> dict[str, Name]:
-    return _joined(counts, spelling)
-
-
-def models(counts: Mapping[Any, int], names: Catalogue) -> dict[str, Name]:
-    found = _joined(counts, names.model_key)
-    for model in found.values():
-        model.name = names.model_name(model.name)
+        name = (
+            names.model_name(text)
+            if facet == "model"
+            else text.lower()
+            if facet == "tag" and text.isascii()
+            else text
+        )
+        found.setdefault(key(text), Name(name)).spellings[text] = counts[text]
     return found
 
 
 def hardware(counts: Mapping[Any, int], names: Catalogue) -> dict[str, Hardware]:
-    """`counts` is keyed by tuples that start with name and edition, and end with the accelerator count."""
+    """`counts` is keyed by `(name, edition, system, accelerator_count)`."""
     found: dict[str, Hardware] = {}
-    reached: dict[str, Counter[int | None]] = defaultdict(Counter)
+    by_name: dict[str, list[Any]] = defaultdict(list)
+    by_system: dict[str | None, list[Any]] = defaultdict(list)
     for spelled in sorted(counts, key=lambda spelled: (-counts[spelled], str(spelled))):
-        if known := names.hardware(*spelled[:2]):
+        name, edition, system, _ = spelled
+        by_system[system].append(spelled)
+        for key in keys_of_hardware(name, edition, names):
+            by_name[key].append(spelled)
+        if known := names.hardware(name, edition):
             # A filter has only the name to go by, and reads “H100 80GB” as the whole family.
             read_back = names.hardware(known.name) or known
             listed = known if read_back.key == known.key else read_back
             found.setdefault(listed.key, Hardware(listed))
-            for key in {known.key, known.family_key, spelling(spelled[0] or "")}:
-                reached[key][spelled[-1]] += counts[spelled]
     for key, entry in found.items():
-        entry.by_count = reached[key]
+        systems = [system for system in by_system if finds_system(key, system)]
+        for spelled in set(by_name[key]).union(*map(by_system.__getitem__, systems)):
+            entry.by_count[spelled[-1]] += counts[spelled]
     return found
 
 
@@ -93,4 +96,4 @@ def all_hardware() -> dict[str, Hardware]:
 
 @cache_until_records_change(2)
 def all_models() -> dict[str, Name]:
-    return models(queries.spellings()["model"], cached_catalogue())
+    return grouped("model", queries.spellings()["model"], cached_catalogue())

@@ -8,7 +8,7 @@ from records import queries
 from records.domain.records import Record
 from records.domain.values import whole_number
 from records.models import Revision
-from records.queries.filters import matching_revisions, plan_for, revisions_where
+from records.queries.planning import matching_revisions, plan_for, revisions_where
 
 _FEW = 2000
 _BY_SOURCE = ("source", "hardware", "model", "q")  # the filters whose indexes are in order of source

@@ -15,7 +15,8 @@ from records.log import store
 from records.models import FacetValue, Revision
 from records.projections import lookups
 from records.proofs.entries import Logged
-from records.queries.filters import Filters, Plan, matching_revisions, plan_for, revisions_where
+from records.queries.filters import Filters
+from records.queries.planning import Plan, matching_revisions, plan_for, revisions_where
 
 
 def record(record_id: str) -> Record:
@@ -82,7 +83,7 @@ def matching(filters: Filters) -> QuerySet[Revision]:
 
 @lru_cache(maxsize=256)
 def _page_query(plan: Plan, size: int | None, after: str, limit: int) -> sql.Query | None:
-    """Remembered, because the ORM takes longer to write this than the database does to answer it."""
+    """Cached, because the ORM takes longer to write this than the database does to answer it."""
     rest = revisions_where((*plan.others, Q(record_id__gt=after)), size).order_by("record_id")
     # SQLite reads each spelling's part of an index only as far as it must. PostgreSQL has to be told to.
     parts = plan.parts if connection.vendor == "postgresql" else ()

@@ -13,7 +13,7 @@ from records.domain.errors import Refusal
 from records.domain.records import Status
 from records.domain.values import counted
 from records.models import Revision
-from records.queries.filters import conditions
+from records.queries.planning import conditions
 from reviews.models import RawOutput
 from reviews.models.decisions import CannedReason
 from reviews.services import moderation

@@ -1,6 +1,5 @@
 """What a reader asked for. All of it is in the address, so any view can be shared."""
 
-from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 from django.http import QueryDict
@@ -8,41 +7,45 @@ from django.http import QueryDict
 from records.domain.errors import Invalid, NotFound
 from records.domain.values import whole_number
 from records.models import Snapshot
-from records.queries import Filters
 from records.queries.as_of import size_as_of
+from records.queries.filters import FILTER_NAMES, MAX_LENGTH, Filters
 
-_MAX_LENGTH = 500
+NAMES = (*FILTER_NAMES, "as_of", "snapshot", "after")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Params:
-    q: str = ""
-    hardware: str = ""
-    accelerator_count: str = ""
-    model: str = ""
-    runtime: str = ""
-    metric: str = ""
-    label: str = ""
-    tag: str = ""
-    source: str = ""
-    as_of: str = ""
-    snapshot: str = ""
-    after: str = ""
+    """Each of `NAMES` is an attribute, which is empty if it was not given."""
+
+    def __init__(self, **given: str) -> None:
+        if unknown := given.keys() - NAMES:
+            raise TypeError(f"There is no parameter {min(unknown)}.")
+        self._given = {name: given[name] for name in NAMES if given.get(name)}
+
+    def __getattr__(self, name: str) -> str:
+        if name not in NAMES:
+            raise AttributeError(name)
+        return self._given.get(name, "")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Params) and self._given == other._given
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._given.items()))
 
     @classmethod
     def read(cls, query: QueryDict, *names: str) -> "Params":
         """Only the parameters in `names`, if there are any."""
-        given = {name: query.get(name, "").strip() for name in names or vars(cls())}
-        if long := [name for name, text in given.items() if len(text) > _MAX_LENGTH]:
-            raise Invalid(f"“{long[0]}” is longer than {_MAX_LENGTH} characters.")
+        given = {name: query.get(name, "").strip() for name in names or NAMES}
+        if long := [name for name, text in given.items() if len(text) > MAX_LENGTH]:
+            raise Invalid(f"“{long[0]}” is longer than {MAX_LENGTH} characters.")
         return cls(**given)
 
     def parameters(self) -> dict[str, str]:
-        return {name: text for name, text in vars(self).items() if text}
+        return dict(self._given)
 
     def but(self, **changes: str) -> "Params":
         """Any change starts again from the first page."""
-        return replace(self, **{"after": "", **changes})
+        return Params(**self._given | {"after": ""} | changes)
 
     def url(self, path: str = "/") -> str:
         return f"{path}?{query}" if (query := urlencode(self.parameters())) else path

@@ -15,7 +15,7 @@ from records.domain.errors import Refusal
 from records.domain.records import Status
 from records.log import store
 from records.models import Revision
-from records.queries import Filters, counts, filters, paging
+from records.queries import Filters, counts, paging, planning
 from records.queries.cache import cache_until_records_change
 from reviews.services import loading, moderation
 from tests.support.builders import a_source, a_user, correct, label, publish, read
@@ -92,9 +92,9 @@ def a_random_source(chance, name):
 @pytest.mark.parametrize("crowded", [False, True], ids=["few matches", "many matches"])
 def test_every_answer_is_right_after_any_change(contributor, moderator, monkeypatch, crowded):
     if crowded:
-        monkeypatch.setattr(filters, "_FEW_SOURCES", 2)
-        monkeypatch.setattr(filters, "_ROWS_SCANNED_IN_A_LOOKUP", 1)
-        monkeypatch.setattr(filters, "_FEW_LISTS", 1)
+        monkeypatch.setattr(planning, "_FEW_SOURCES", 2)
+        monkeypatch.setattr(planning, "_ROWS_SCANNED_IN_A_LOOKUP", 1)
+        monkeypatch.setattr(planning, "_FEW_LISTS", 1)
         monkeypatch.setattr(paging, "_FEW", 4)
     chance, admin, names = random.Random(crowded), a_user("admin"), [f"first{number}" for number in range(8)]
     loading.publish(read(*(a_random_source(chance, name) for name in names)))

@@ -9,10 +9,11 @@ from highvram.web.public.params import Params
 from records import queries
 from records.domain import display
 from records.domain.metrics import METRICS
-from records.domain.names import Catalogue, spelling
+from records.domain.names import Catalogue
 from records.domain.records import Label
 from records.queries import name_groups
-from records.queries.filters import UNKNOWN
+from records.queries.counts import spelling_counts
+from records.queries.filters import UNKNOWN, filter_key
 
 _OPEN, _MAX_SHOWN = 6, 30
 
@@ -61,11 +62,13 @@ def _hardware(counts: Counter[Any], asked: Params, catalogue: Catalogue) -> Iter
         yield _Option(display.NOT_REPORTED, unnamed, sets, asked.hardware == UNKNOWN)
 
 
-def _named(facet: str, joined: dict[str, name_groups.Name], unknown: int, chosen: str) -> Iterator[_Option]:
-    for key, name in joined.items():
-        yield _Option(name.name, name.records, {facet: links.parameter(name.name)}, key == chosen)
-    if unknown:
-        yield _Option(display.NOT_REPORTED, unknown, {facet: UNKNOWN}, chosen == UNKNOWN)
+def _named(facet: str, counts: Counter[Any], asked: str, catalogue: Catalogue) -> Iterator[_Option]:
+    chosen = filter_key(facet, catalogue)(asked)
+    for key, name in name_groups.grouped(facet, counts, catalogue).items():
+        value = name.name if facet == "tag" else links.parameter(name.name)
+        yield _Option(name.name, name.records, {facet: value}, key == chosen)
+    if counts[None]:
+        yield _Option(display.NOT_REPORTED, counts[None], {facet: UNKNOWN}, chosen == UNKNOWN)
 
 
 def _fixed(facet: str, titles: dict[str, str], counts: Counter[Any], chosen: str) -> list[_Option]:
@@ -74,17 +77,6 @@ def _fixed(facet: str, titles: dict[str, str], counts: Counter[Any], chosen: str
         for name, title in titles.items()
         if counts[name]
     ]
-
-
-def _tags(counts: Counter[Any], chosen: str) -> Iterator[_Option]:
-    folded: Counter[str] = Counter()
-    for tag, records in counts.items():
-        # Only for ASCII does the filter ignore case on every database.
-        folded[tag.lower() if tag.isascii() else tag] += records
-    return (
-        _Option(tag, records, {"tag": tag}, tag in (chosen, chosen.lower()))
-        for tag, records in folded.items()
-    )
 
 
 def _commonest(options: Iterator[_Option]) -> list[_Option]:
@@ -108,19 +100,20 @@ def _facet(title: str, options: list[_Option], asked: Params, index_url: str | N
 
 
 def facets(asked: Params, filters: queries.Filters, catalogue: Catalogue) -> list[Facet]:
-    counts = queries.facet_counts(filters)
-    models, runtimes = name_groups.models(counts["model"], catalogue), name_groups.runtimes(counts["runtime"])
-    model_options = _named("model", models, counts["model"][None], catalogue.model_key(asked.model))
-    runtime_options = _named("runtime", runtimes, counts["runtime"][None], spelling(asked.runtime))
+    counts = spelling_counts(filters)
+
+    def named(facet: str) -> list[_Option]:
+        return _commonest(_named(facet, counts[facet], getattr(asked, facet), catalogue))
+
     metric_titles = {name: metric.title for name, metric in METRICS.items()}
     label_titles = {label.value: display.label(label) for label in Label}
     found = (
         _facet("Hardware", _commonest(_hardware(counts["hardware"], asked, catalogue)), asked, "/hardware/"),
         _facet("Metric", _fixed("metric", metric_titles, counts["metric"], asked.metric), asked),
-        _facet("Model", _commonest(model_options), asked, "/models/"),
-        _facet("Runtime", _commonest(runtime_options), asked),
+        _facet("Model", named("model"), asked, "/models/"),
+        _facet("Runtime", named("runtime"), asked),
         _facet("Label", _fixed("label", label_titles, counts["label"], asked.label), asked),
-        _facet("Use case", _commonest(_tags(counts["tag"], asked.tag)), asked),
+        _facet("Use case", named("tag"), asked),
     )
     return [facet for facet in found if facet.choices]
 
