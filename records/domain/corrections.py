@@ -109,9 +109,9 @@ def merged_content(record: Record, changes: Mapping[str, Json]) -> Json:
 
 
 def spread(record: Record, content: Json, source_records: Sequence[Record]) -> Iterator[tuple[Record, Json]]:
-    """Each record that a change to `record` reaches, with its new content; `record` itself first.
+    """Each record that a change to `record` affects, with its new content; `record` itself first.
 
-    Retracted and merged records are reached too, so that a restored one agrees with its source.
+    Retracted and merged records are affected too, so that a restored one agrees with its source.
     """
     others = [other for other in source_records if other.id != record.id]
     key, profile = record.source["key"], content["profile"]
@@ -128,11 +128,11 @@ def spread(record: Record, content: Json, source_records: Sequence[Record]) -> I
 def correct(
     record: Record, correction: Corrected, source_records: Sequence[Record] = ()
 ) -> list[tuple[Record, list[Event]]]:
-    """The events for every record that the correction reaches."""
-    reached = []
+    """The events for every record that the correction affects."""
+    affected = []
     for target, content in spread(record, merged_content(record, correction.changes), source_records):
         changes = differences(target.content, content)
         voids = any(FIELDS[path].is_evidence for path in changes)
         corrected = replace(correction, changes=changes, voids_check=voids)
-        reached.append((target, [corrected, *(labels.void_check(target) if voids else [])]))
-    return reached
+        affected.append((target, [corrected, *(labels.void_check(target) if voids else [])]))
+    return affected

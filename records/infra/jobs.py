@@ -1,4 +1,4 @@
-"""Background work. What is owed is a row, written in the transaction that caused it.
+"""Background work. A job is a row, written in the transaction that caused it: a transactional outbox.
 
 Celery only wakes a worker; a sweep picks up whatever a lost message or a dead worker left. So any
 handler may run twice.
@@ -77,7 +77,7 @@ def skipping_when_busy(name: str) -> Iterator[None]:
     try:
         yield
     except (Busy, OperationalError, InterfaceError) as error:
-        logger.warning("%s waits for its next turn: %s", name, error)
+        logger.warning("%s is skipped until its next run: %s", name, error)
 
 
 def enqueue(name: str, *, delay: timedelta = timedelta(), **arguments: Any) -> Job:
@@ -132,9 +132,9 @@ def run(job: Job) -> bool:
 
 def _attempt(job: Job, held: QuerySet[Job]) -> None:
     if job.attempts >= MAX_ATTEMPTS:
-        # The job may be what kills its workers, so it rests. Or the host was in a bad way, so it is not failed.
-        rested = timezone.now() + timedelta(seconds=_COOLDOWN_LEASES * settings.JOB_LEASE_SECONDS)
-        held.update(lease=None, attempts=MAX_ATTEMPTS - 1, due_at=rested, error="Its workers keep dying.")
+        # The job may be what kills its workers, so it waits. Or the host was at fault, so it is not failed.
+        later = timezone.now() + timedelta(seconds=_COOLDOWN_LEASES * settings.JOB_LEASE_SECONDS)
+        held.update(lease=None, attempts=MAX_ATTEMPTS - 1, due_at=later, error="Its workers keep dying.")
         return
     try:
         if job.name not in _handlers:

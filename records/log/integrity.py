@@ -21,7 +21,7 @@ from records.proofs.chain import Chain
 from records.proofs.entries import Entry, Logged
 from records.proofs.merkle import Frontier
 
-_REPAIR = "The log is sound; `highvram rebuild` mends this."
+_REPAIR = "The log is sound; `highvram rebuild` repairs this."
 
 
 def verify(progress: Progress = silent) -> Frontier:

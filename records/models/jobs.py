@@ -3,7 +3,7 @@ from django.utils import timezone
 
 
 class Job(models.Model):
-    """Background work that is owed. The row is deleted when the work is done."""
+    """Background work that is still to be done. The row is deleted when the work is done."""
 
     name = models.TextField()
     arguments = models.JSONField(default=dict)

@@ -75,7 +75,7 @@ def _counted(revisions: QuerySet[Revision]) -> Counts:
     return _by_facet(lookups.counted_by(_COLUMNS, revisions))
 
 
-def _passing_since(filters: Filters, since: int) -> QuerySet[Revision]:
+def _matching_since(filters: Filters, since: int) -> QuerySet[Revision]:
     """Active revisions that held at a log size or later, for the caller to narrow down by position."""
     return Revision.objects.filter(
         unindexed(Q(*conditions(replace(filters, size=since)).values(), status="active"))
@@ -84,7 +84,7 @@ def _passing_since(filters: Filters, since: int) -> QuerySet[Revision]:
 
 def _changes(filters: Filters, start: int, end: int) -> tuple[Counts, Counts]:
     """The counts of what came, and of what went, between two log sizes."""
-    revisions = _passing_since(filters, start)
+    revisions = _matching_since(filters, start)
     return (
         _counted(revisions.filter(held_at(end), since__gte=start)),
         _counted(revisions.filter(until__gte=start, until__lt=end, since__lt=start)),
@@ -96,7 +96,7 @@ def _adjusted(counts: Counts, more: Mapping[str, Counter[Any]], fewer: Mapping[s
 
 
 @incremental_cache(lambda counts, start, end, filters: _adjusted(counts, *_changes(filters, start, end)), 128)
-def _counts_today(filters: Filters) -> Counts:
+def _counts_now(filters: Filters) -> Counts:
     if filters == _UNFILTERED:
         return _spellings()
     if filters.q or filters.source:
@@ -110,10 +110,10 @@ def _is_recent(size: int) -> bool:
 
 
 @immutable_cache(32)
-def _counts_then(filters: Filters, size: int) -> Counts:
+def _counts_at(filters: Filters, size: int) -> Counts:
     if not _is_recent(size):
         return _counted(matching_revisions(replace(filters, size=size)))
-    end, today = _counts_today(filters)
+    end, today = _counts_now(filters)
     came, went = _changes(filters, size, end)
     return _adjusted(today, went, came)
 
@@ -121,7 +121,7 @@ def _counts_then(filters: Filters, size: int) -> Counts:
 def _sources_gained(filters: Filters, start: int, end: int) -> int:
     touched = Revision.objects.filter(since__gte=start, since__lt=end).values("source_key")
     counts = (
-        _passing_since(filters, start)
+        _matching_since(filters, start)
         .filter(source_key__in=touched)
         .aggregate(
             before=Count("source_key", distinct=True, filter=held_at(start)),
@@ -136,17 +136,17 @@ def _sources_in(revisions: QuerySet[Revision]) -> int:
 
 
 @incremental_cache(lambda count, start, end, filters: count + _sources_gained(filters, start, end), 128)
-def _sources_today(filters: Filters) -> int:
+def _sources_now(filters: Filters) -> int:
     if filters == _UNFILTERED:
         return FacetValue.objects.filter(facet="source").count()
     return _sources_in(matching_revisions(filters, whole=True))
 
 
 @immutable_cache(32)
-def _sources_then(filters: Filters, size: int) -> int:
+def _sources_at(filters: Filters, size: int) -> int:
     if not _is_recent(size):
         return _sources_in(matching_revisions(replace(filters, size=size)))
-    end, today = _sources_today(filters)
+    end, today = _sources_now(filters)
     return int(today) - _sources_gained(filters, size, end)
 
 
@@ -159,7 +159,7 @@ def _plain(filters: Filters, **changes: None) -> Filters:
 
 def _counts(filters: Filters, **without: None) -> Counts:
     plain = _plain(filters, **without)
-    return _counts_today(plain).answer if filters.size is None else _counts_then(plain, filters.size)
+    return _counts_now(plain).answer if filters.size is None else _counts_at(plain, filters.size)
 
 
 def spelling_counts(filters: Filters) -> Counts:
@@ -183,5 +183,5 @@ def facet_counts(filters: Filters) -> Counts:
 def totals(filters: Filters) -> tuple[int, int]:
     """How many observations pass the filters, and from how many sources."""
     plain = _plain(filters)
-    sources = _sources_today(plain).answer if filters.size is None else _sources_then(plain, filters.size)
+    sources = _sources_now(plain).answer if filters.size is None else _sources_at(plain, filters.size)
     return _counts(filters)["metric"].total(), sources

@@ -39,7 +39,7 @@ class KnownSpellings:
 
 
 @incremental_cache(lambda known, start, end: known.with_names(lookups.names_added(start, end)), 1)
-def _today() -> KnownSpellings:
+def _current() -> KnownSpellings:
     values = counts.values_of("hardware", "model", "runtime", "metric", "label")
     by_tags = Combination.objects.values_list("tags").annotate(count=Sum("records"))
     values += [("tags", tags, count) for tags, count in by_tags]
@@ -54,5 +54,5 @@ def _today() -> KnownSpellings:
 
 def spellings_since(size: int | None) -> KnownSpellings:
     """It covers a log size, and every later one."""
-    today: KnownSpellings = _today().answer
-    return today if size is None else today.with_names(lookups.names_replaced(size))
+    current: KnownSpellings = _current().answer
+    return current if size is None else current.with_names(lookups.names_replaced(size))

@@ -41,11 +41,14 @@ class Since:
 
 
 def title(header: Json) -> str:
-    return f"Snapshot {header['number']}" if header["number"] else f"Export at log size {header['log_size']}"
+    if header["number"]:
+        return f"Snapshot {header['number']}"
+    moment = header["as_of"]
+    return f"Export as of {moment[:10]} {moment[11:16]} UTC" if moment else "Export of an empty log"
 
 
 def citation(header: Json) -> str:
-    day = f" {header['as_of'][:10]}." if header["as_of"] else ""
+    day = f" {header['as_of'][:10]}." if header["as_of"] and header["number"] else ""
     return (
         f"{DATASET}, {title(header)}.{day} "
         f"{header['identifier']}, data contract {header['contract_version']}. {header['origin']}."
@@ -59,7 +62,7 @@ def text(header: Json, since: Since | None, *, full: bool = False) -> str:
     else:
         scope = (
             f"{counted(header['observations'], 'observation')} from {counted(header['sources'], 'source')}, "
-            f"as they stood at log size {header['log_size']} ({header['as_of']})."
+            f"as they stood at {header['as_of']}, after {counted(header['log_size'], 'logged event')}."
         )
     note = f"\n{header['note']}\n" if header["note"] else ""
     change = f"Against Snapshot {since.number}, this {since}." if since else "There is no earlier snapshot."
@@ -82,7 +85,7 @@ Identifier `{header["identifier"]}`, data contract {header["contract_version"]}.
 - A figure is text, as its source printed it. A dispersion is a standard deviation only if `dispersion_kind` says so.
 - Metrics do not mix. Compare only within one metric, unit, scope and timing definition, and mind `qualifier`.
 - A label says what was checked. `unreviewed`: only accepted. `source-checked`: a moderator compared it with its
-  source. `reproduced`: another author's checked run agrees. Labels are as they were at this log size.
+  source. `reproduced`: another author's checked run agrees. Labels are as they were at that time.
 
 ## Files
 

@@ -25,7 +25,7 @@ class Figure(NamedTuple):
 
 
 class Measure(NamedTuple):
-    """Without figures, it says that the source is silent about this metric."""
+    """Without figures, it says that the source does not report this metric."""
 
     title: str
     scope: str | None
