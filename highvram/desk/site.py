@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from highvram.accounts.visitors import signed_in
 from highvram.desk.views.dashboard import dashboard
-from reviews.queries.self_review import DECIDE
+from reviews.domain.permissions import DECIDE
 
 _FIRST = ("reviews", "records", "digest")
 _APP_NAMES = {"auth": "Roles", "web": "Public site"}

@@ -9,8 +9,10 @@ from django.db.models import Case, F, Q, QuerySet, When
 
 from records.domain.errors import NotFound
 from records.infra.actors import User
+from reviews.domain.permissions import DECIDE
 from reviews.domain.workflow import State
 from reviews.models import Decision, Item, ItemVersion, Message, Outcome, Text
+from reviews.queries.self_review import is_own_work
 
 # The queue's order: changes to published figures, then new ones.
 HALVES = ((Item.Kind.CORRECTION, Item.Kind.RETRACTION), (Item.Kind.SUBMISSION,))
@@ -21,7 +23,7 @@ def owned_by(user: User) -> QuerySet[Item]:
 
 
 def visible_to(user: User) -> QuerySet[Item]:
-    return Item.objects.all() if user.has_perm("reviews.decide") else owned_by(user)
+    return Item.objects.all() if user.has_perm(DECIDE) else owned_by(user)
 
 
 def item_for(user: User, item_id: int, *, lock: bool = False) -> Item:
@@ -157,4 +159,4 @@ def timeline(item: Item, *, private_notes: bool = False) -> list[Step]:
 
 def sees_private_notes(user: User, item: Item) -> bool:
     """A moderator reads their own item as its contributor does."""
-    return user.has_perm("reviews.decide") and str(user.pk) not in item.owner_ids
+    return user.has_perm(DECIDE) and not is_own_work(user, item)

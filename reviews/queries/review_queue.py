@@ -15,10 +15,11 @@ from django.utils import timezone
 from records import queries as records
 from records.domain.records import Label
 from records.infra.actors import User, require
+from reviews.domain.permissions import DECIDE
 from reviews.domain.workflow import OPEN, Move, State
 from reviews.models import Decision, Item, ItemVersion
 from reviews.queries import HALVES
-from reviews.queries.self_review import DECIDE, barred_items
+from reviews.queries.self_review import barred_items
 
 ANY_STATE = "any"
 CLAIMS = {"mine": "Claimed by me", "free": "Not claimed", "others": "Claimed by others"}

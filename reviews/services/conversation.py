@@ -14,9 +14,9 @@ from reviews import queries
 from reviews.domain import workflow
 from reviews.domain.workflow import Move, State
 from reviews.models import Item, Message, Text
-from reviews.queries.self_review import may_decide
+from reviews.queries.ownership import must_be_free, must_own
+from reviews.queries.self_review import require_can_decide
 from reviews.services import findings, items, outbox
-from reviews.services.filing import must_own
 
 
 def _say(item: Item, kind: str, actor: User, text: str | None) -> Message:
@@ -82,17 +82,10 @@ def appeal(*, actor: User, item_id: int, seen: int, reason: str | None, rows: Se
         return item
 
 
-def must_be_free(actor: User, item: Item) -> None:
-    if item.is_claimed and item.claimant_id != actor.pk:
-        raise NotAllowed(
-            f"{item.claimant} has claimed this until {item.claim_expires:%H:%M} UTC.", code="claimed"
-        )
-
-
 def claim(*, actor: User, item_id: int, seen: int) -> Item:
     """Keep other moderators off a pending item for a while. Claiming again extends that."""
     with items.locked(actor, item_id) as item:
-        may_decide(actor, item)
+        require_can_decide(actor, item)
         workflow.must_be_current(item.version, seen)
         if item.status != State.PENDING:
             raise NotAllowed("Only a pending item can be claimed.")

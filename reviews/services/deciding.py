@@ -22,10 +22,10 @@ from reviews.domain.workflow import Move
 from reviews.intake.document import contents
 from reviews.models import Decision, Item, Outcome, Text
 from reviews.queries import prior_acceptances
-from reviews.queries.self_review import may_decide, may_judge
+from reviews.queries.ownership import must_be_free
+from reviews.queries.references import source_to_add_to
+from reviews.queries.self_review import is_own_work, require_can_decide, require_can_moderate
 from reviews.services import assigning_ids, decision_log, items, outbox, outputs
-from reviews.services.conversation import must_be_free
-from reviews.services.filing import source_to_add_to
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def decide(
 ) -> Item:
     """Accept, reject or ask for changes. `refuse` maps the rows to leave out to the reason for each."""
     with store.writing() as log, items.locked(actor, item_id) as item:
-        own = may_decide(actor, item)
+        require_can_decide(actor, item)
         move = move_named(action, accepting_only=bool(refuse or source_check or add_to))
         _options_fit(item, source_check=source_check, add_to=add_to)
         reason = PROSE.clean(reason, "/reason") if move is Move.ACCEPT else reason_given(reason)
@@ -73,7 +73,7 @@ def decide(
             item=item,
             item_version=seen,
             record_id=item.record_id,
-            self_checked=own,
+            self_checked=is_own_work(actor, item),
         )
         if move is Move.REJECT:
             Outcome.objects.bulk_create(
@@ -227,13 +227,14 @@ def _source_check(acceptance: _Acceptance, actor: User, record_ids: dict[str, st
         record = accepted[record_id]
         if record.label is Label.UNREVIEWED and record.status is Status.ACTIVE:
             labels.must_be_checkable(record, row)
+            require_can_moderate(actor, record)
             events = labels.relabel(
                 record,
                 Label.SOURCE_CHECKED,
                 seen=record.revision,
                 reason=acceptance.reason,
                 standard=held_to,
-                self_checked=may_judge(actor, record),
+                self_checked=is_own_work(actor, record),
             )
             checks.append((record, events))
     services.change(acceptance.log, checks, decision_log.cause(acceptance.decision))

@@ -7,23 +7,24 @@ from django.conf import settings
 
 from records import queries as records
 from records.domain import corrections
-from records.domain.errors import Forbidden, Invalid, NotFound, Problem
+from records.domain.errors import Invalid, NotFound, Problem
 from records.domain.fields import Json
-from records.domain.records import Record
 from records.domain.values import URL, choice, reason_given, required, shown
 from records.infra.actors import User, actor_id, require
 from records.infra.rate_limits import Limit
 from records.infra.transactions import atomic_or_busy
 from reviews import queries
 from reviews.domain import workflow
+from reviews.domain.permissions import DECIDE
+from reviews.domain.permissions import SUBMIT as SUBMIT
 from reviews.domain.workflow import Move, State
 from reviews.intake.document import located_observations, read_upload
 from reviews.models import Item
-from reviews.queries.self_review import DECIDE
+from reviews.queries.ownership import must_have_submitted as must_have_submitted
+from reviews.queries.ownership import must_own as must_own
+from reviews.queries.references import named_record, source_to_add_to
 from reviews.services import items
-from reviews.services.moderation import named_record
 
-SUBMIT = "reviews.submit"
 _CATEGORY = choice(tuple(corrections.CATEGORIES))
 _AMENDABLE: dict[str, tuple[str, ...]] = {
     Item.Kind.SUBMISSION: ("document", "add_to"),
@@ -46,16 +47,6 @@ def _file(kind: str, content: Json, actor: User, on_behalf_of: User | None = Non
         _limit().spend(actor_id(actor))
         items.write_assessed(item, content, actor, "Filed")
     return item
-
-
-def source_to_add_to(key: str | None, document: Json) -> str | None:
-    if key is None:
-        return None
-    if len(document["sources"]) > 1:
-        raise Invalid.at("/add_to", "Only a submission of one source can be added to a published source.")
-    if not records.is_source(key):
-        raise Invalid.at("/add_to", f"There is no published source {shown(key)}.")
-    return key
 
 
 def submit(
@@ -111,11 +102,6 @@ def propose_correction(
     return _file(Item.Kind.CORRECTION, content, actor, on_behalf_of)
 
 
-def must_have_submitted(actor: User, record: Record) -> None:
-    if actor_id(actor) not in record.standing.submitters:
-        raise Forbidden("Only the person who submitted a record can ask to retract it. Propose a correction.")
-
-
 def request_retraction(*, actor: User, record_id: str, reason: str | None) -> Item:
     require(actor, SUBMIT)
     record = named_record(record_id, "/record")
@@ -123,11 +109,6 @@ def request_retraction(*, actor: User, record_id: str, reason: str | None) -> It
     content = {"record": record_id, "reason": reason_given(reason)}
     record.must_be_active()
     return _file(Item.Kind.RETRACTION, content, actor)
-
-
-def must_own(actor: User, item: Item) -> None:
-    if actor_id(actor) not in item.owner_ids:
-        raise Forbidden("Only the person who filed this can do that.")
 
 
 def _must_keep_published_rows(item: Item, before: Json, document: Json) -> None:

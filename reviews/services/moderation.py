@@ -1,33 +1,30 @@
 """What a moderator does to a published record. Each call is one transaction and one decision."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
-from records import queries, services
+from records import services
 from records.domain import labels, lifecycle
-from records.domain.errors import Forbidden, Invalid, NotAllowed, NotFound, Stale, pointer_to
+from records.domain.errors import Invalid, NotAllowed, Stale, pointer_to
 from records.domain.events import Event
-from records.domain.records import Label, Record, Status
+from records.domain.records import Label, Record
 from records.domain.values import PROSE, shown
 from records.infra.actors import User, require
 from records.log import store
 from records.queries.catalogue import reproduction_policy
+from reviews.domain.permissions import DECIDE
 from reviews.models import Decision, Outcome
-from reviews.queries.self_review import DECIDE, may_judge
+from reviews.queries.references import must_be_source as must_be_source
+from reviews.queries.references import named_record
+from reviews.queries.references import source_records as source_records
+from reviews.queries.self_review import is_own_work, require_can_moderate
+from reviews.queries.source_checks import check_obstacles as check_obstacles
 from reviews.services import decision_log
 
 Action = Decision.Action
 
 
-def named_record(record_id: str, pointer: str) -> Record:
-    """A record that the input names; if there is none, it is the input that is wrong."""
-    try:
-        return store.current(record_id)
-    except NotFound as error:
-        raise Invalid.at(pointer, error.message) from None
-
-
-def _judge(
+def _apply_rule(
     action: str,
     rule: Callable[..., list[Event]],
     actor: User,
@@ -40,7 +37,8 @@ def _judge(
     """`others` are further records for the rule, each as its id and the pointer to it in the input."""
     with store.writing() as log:
         record = log.record(record_id)
-        own = may_judge(actor, record)
+        require_can_moderate(actor, record)
+        own = is_own_work(actor, record)
         private_note = PROSE.clean(private_note, "/private_note")  # bad input is named before a conflict
         named = {
             key: named_record(other, pointer) for key, (other, pointer) in others.items() if other is not None
@@ -63,7 +61,7 @@ def label_record(
     private_note: str | None = None,
 ) -> Record:
     rule = partial(labels.relabel, label=Label(label), standard=reproduction_policy())
-    return _judge(
+    return _apply_rule(
         Action.LABEL,
         rule,
         actor,
@@ -73,40 +71,6 @@ def label_record(
         private_note,
         reproduction=(reproduction, "/reproduction"),
     )
-
-
-def must_be_source(key: str) -> None:
-    if not queries.is_source(key):
-        raise NotFound(f"There is no source {shown(key)}.")
-
-
-def source_records(key: str) -> list[Record]:
-    must_be_source(key)
-    return queries.source_records(key)
-
-
-def check_obstacles(actor: User, records: Iterable[Record]) -> dict[str, str | None]:
-    """For each record, why this moderator cannot source-check it now; None if they can."""
-    barred: dict[object, str | None] = {}
-    obstacles = {}
-    for record in records:
-        if (people := (record.standing.submitters, record.standing.correctors)) not in barred:
-            try:
-                may_judge(actor, record)
-                barred[people] = None
-            except Forbidden as refusal:
-                barred[people] = refusal.message
-        obstacles[record.id] = _check_obstacle(record) or barred[people]
-    return obstacles
-
-
-def _check_obstacle(record: Record) -> str | None:
-    if record.status is not Status.ACTIVE:
-        return f"It is {record.status}."
-    if record.label is not Label.UNREVIEWED:
-        return f"It is already {record.label}."
-    missing = labels.missing_for_source_check(record)
-    return f"It needs {' and '.join(missing)}." if missing else None
 
 
 def check_source(
@@ -121,13 +85,12 @@ def check_source(
     with store.writing() as log:
         held = {record.id: record for record in source_records(key)}
         require(actor, DECIDE)
-        own = {record_id: may_judge(actor, held[record_id]) for record_id in seen if record_id in held}
+        for record_id in seen.keys() & held.keys():
+            require_can_moderate(actor, held[record_id])
         if not seen:
             raise Invalid.at("/records", "Choose the records that you have checked.")
-        for stranger in seen.keys() - held.keys():
-            raise Invalid.at(
-                pointer_to("/records", stranger), f"This source has no record {shown(stranger)}."
-            )
+        for unknown in seen.keys() - held.keys():
+            raise Invalid.at(pointer_to("/records", unknown), f"This source has no record {shown(unknown)}.")
         if moved := [record_id for record_id in seen if seen[record_id] != held[record_id].revision]:
             raise Stale(
                 f"Changed since you looked: {', '.join(moved[:5])}. Read the change, then decide again."
@@ -135,6 +98,7 @@ def check_source(
         check = partial(
             labels.relabel, label=Label.SOURCE_CHECKED, reason=reason, standard=reproduction_policy()
         )
+        own = {record_id: is_own_work(actor, held[record_id]) for record_id in seen}
         changes = []
         for record in (held[record_id] for record_id in seen):
             # Asked of a reproduced record, this label would be a step down.
@@ -161,7 +125,7 @@ def link_disagreement(
     private_note: str | None = None,
 ) -> Record:
     rule = partial(labels.link_disagreement, standard=reproduction_policy())
-    return _judge(
+    return _apply_rule(
         Action.DISAGREEMENT, rule, actor, record_id, seen, reason, private_note, other=(other, "/other")
     )
 
@@ -169,18 +133,18 @@ def link_disagreement(
 def retract_record(
     *, actor: User, record_id: str, seen: int, reason: str | None, private_note: str | None = None
 ) -> Record:
-    return _judge(Action.RETRACT, lifecycle.retract, actor, record_id, seen, reason, private_note)
+    return _apply_rule(Action.RETRACT, lifecycle.retract, actor, record_id, seen, reason, private_note)
 
 
 def restore_record(
     *, actor: User, record_id: str, seen: int, reason: str | None, private_note: str | None = None
 ) -> Record:
-    return _judge(Action.RESTORE, lifecycle.restore, actor, record_id, seen, reason, private_note)
+    return _apply_rule(Action.RESTORE, lifecycle.restore, actor, record_id, seen, reason, private_note)
 
 
 def merge_record(
     *, actor: User, record_id: str, into: str, seen: int, reason: str | None, private_note: str | None = None
 ) -> Record:
-    return _judge(
+    return _apply_rule(
         Action.MERGE, lifecycle.merge, actor, record_id, seen, reason, private_note, into=(into, "/into")
     )

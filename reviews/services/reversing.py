@@ -18,11 +18,12 @@ from records.log import store
 from records.proofs.entries import Logged
 from records.queries.catalogue import reproduction_policy
 from reviews.domain import workflow
+from reviews.domain.permissions import DECIDE
 from reviews.domain.workflow import Move
 from reviews.models import Decision, Item, Outcome
 from reviews.queries import prior_acceptances
 from reviews.queries.decisions import decision_named, last_decision, logged_by
-from reviews.queries.self_review import DECIDE, may_decide, may_judge
+from reviews.queries.self_review import is_own_work, require_can_decide, require_can_reverse
 from reviews.services import decision_log, items, outbox
 
 Action = Decision.Action
@@ -39,7 +40,7 @@ def reverse_item(
 ) -> Item:
     """Reverse an item's last decision. The item is pending again, in its old place in the queue."""
     with store.writing(), items.locked(actor, item_id) as item:
-        may_decide(actor, item)
+        require_can_decide(actor, item)
         reason = reason_given(reason)
         workflow.must_be_current(item.version, seen)
         if (decision := last_decision(item)) is None:
@@ -58,7 +59,8 @@ def reverse(
         if decision.item_id:
             with items.locked(actor, decision.item_id) as locked:
                 decision.item = locked
-        own = may_reverse(actor, decision)
+        require_can_reverse(actor, decision)
+        own = is_own_work(actor, decision)
         reason, private_note = reason_given(reason), PROSE.clean(private_note, "/private_note")
         changes, item = undoing(decision, reason=reason, own=own), decision.item
         reversal = decision_log.write(
@@ -85,13 +87,8 @@ def reverse(
 
 
 def may_reverse(actor: User, decision: Decision) -> bool:
-    """A moderator may reverse their own decision, but not one about their own work."""
-    if decision.item:
-        return may_decide(actor, decision.item)
-    require(actor, DECIDE)
-    about = [decision.record_id, *decision.outcomes.values_list("record_id", flat=True)]
-    own = [may_judge(actor, record) for record in records.records_by_id(filter(None, about)).values()]
-    return any(own)
+    require_can_reverse(actor, decision)
+    return is_own_work(actor, decision)
 
 
 def undoing(decision: Decision, *, reason: str, own: bool = False) -> Changes:

@@ -7,10 +7,11 @@ from records.domain.errors import Invalid, NotAllowed, Refusal
 from records.domain.values import reason_given
 from records.infra.actors import User, require
 from reviews.domain import workflow
+from reviews.domain.permissions import DECIDE
 from reviews.domain.workflow import Move, State
 from reviews.models import Item
+from reviews.queries.ownership import must_be_free
 from reviews.queries.review_queue import Queue
-from reviews.queries.self_review import DECIDE
 from reviews.services import conversation, deciding, items
 
 MAX_AT_ONCE = 200
@@ -21,7 +22,7 @@ def release(*, actor: User, item_id: int, seen: int) -> Item:
     with items.locked(actor, item_id) as item:
         require(actor, DECIDE)
         workflow.must_be_current(item.version, seen)
-        conversation.must_be_free(actor, item)
+        must_be_free(actor, item)
         if item.claimant_id is not None:
             item.claimant = item.claim_expires = None
             items.save(item, actor, "Released")

@@ -26,6 +26,7 @@ from reviews import queries
 from reviews.models import Decision, Outcome
 from reviews.models.decisions import CannedReason
 from reviews.queries.decisions import decision_named, logged_by
+from reviews.queries.self_review import require_can_reverse
 from reviews.services import reversing
 
 PAGE = 50
@@ -130,7 +131,7 @@ def _read(request: HttpRequest, decision_id: int) -> Context:
         "canned": pages.canned(CannedReason.Use.REVERSE),
     }
     try:
-        reversing.may_reverse(user, made)
+        require_can_reverse(user, made)
         undoing = reversing.undoing(made, reason="Asked in advance.")
     except Refusal as barred:
         return context | {"barred": barred}

@@ -44,7 +44,7 @@ def no_such_action(action: str) -> Invalid:
     return Invalid(f"There is no action {shown(action)} here.")
 
 
-def objection(check: Callable[[], object]) -> Refusal | None:
+def refusal_from(check: Callable[[], object]) -> Refusal | None:
     """Ask a rule in advance, so as to offer only what it would allow."""
     try:
         check()

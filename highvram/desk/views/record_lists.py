@@ -16,6 +16,7 @@ from records.models import Revision
 from records.queries.planning import conditions
 from reviews.models import RawOutput
 from reviews.models.decisions import CannedReason
+from reviews.queries import references, source_checks
 from reviews.services import moderation
 
 PAGE = 50
@@ -58,8 +59,8 @@ def _check(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _read(request: HttpRequest, key: str, refusal: Refusal | None) -> Context:
-    held = moderation.source_records(key)
-    obstacles = moderation.check_obstacles(signed_in(request), held)
+    held = references.source_records(key)
+    obstacles = source_checks.check_obstacles(signed_in(request), held)
     ready = [record.id for record in held if not obstacles[record.id]]
     offered, setup = set(ready[:_MAX_TICKED]), evidence.setup_of([record.content for record in held])
     seen = forms.seen_pairs(request.POST.getlist("record")) if refusal and refusal.code == "stale" else {}

@@ -20,7 +20,7 @@ from reviews.domain.workflow import OPEN
 from reviews.models import Item, RawOutput
 from reviews.models.decisions import CannedReason
 from reviews.queries import reproductions
-from reviews.queries.self_review import may_judge
+from reviews.queries.self_review import is_own_work, require_can_moderate
 from reviews.services import moderation
 
 # Each action's service, the argument that takes another record's id, and what to say afterwards.
@@ -86,11 +86,11 @@ def _read(request: HttpRequest, record_id: str, refusal: Refusal | None) -> Cont
 
 
 def _offers(user: User, record: Record) -> Context:
-    if barred := pages.objection(lambda: may_judge(user, record)):
+    if barred := pages.refusal_from(lambda: require_can_moderate(user, record)):
         return {"barred": barred}
     possible = labels.next_labels(record)
     return {
-        "own": may_judge(user, record),
+        "own": is_own_work(user, record),
         "up": next((label for label in possible if label.outranks(record.label)), None),
         "down": [label for label in reversed(possible) if record.label.outranks(label)],
         "check_needs": labels.missing_for_source_check(record),

@@ -10,7 +10,7 @@ from highvram.accounts.models import User
 from highvram.accounts.visitors import signed_in
 from highvram.desk import changes, evidence, forms, impact
 from highvram.desk.views import pages
-from highvram.desk.views.pages import Context, objection
+from highvram.desk.views.pages import Context, refusal_from
 from highvram.desk.views.queue import DONE, item_url, queue_of
 from records.domain import corrections
 from records.domain.errors import Refusal, Stale
@@ -20,7 +20,8 @@ from reviews.domain import workflow
 from reviews.domain.workflow import Move
 from reviews.models import Item
 from reviews.queries.decisions import last_decision
-from reviews.queries.self_review import may_decide, may_judge
+from reviews.queries.ownership import must_be_free
+from reviews.queries.self_review import is_own_work, require_can_decide, require_can_moderate
 from reviews.services import conversation, deciding, reversing, triage
 
 # Past this, refused rows share the decision's reason.
@@ -102,16 +103,16 @@ def _timeline(user: User, item: Item) -> list[queries.Step]:
 
 
 def _offers(user: User, item: Item) -> Context:
-    if barred := objection(lambda: may_decide(user, item)) or objection(
-        lambda: conversation.must_be_free(user, item)
+    if barred := refusal_from(lambda: require_can_decide(user, item)) or refusal_from(
+        lambda: must_be_free(user, item)
     ):
         return {"barred": barred, "moves": []}
     last = last_decision(item)
     return {
-        "own": may_decide(user, item),
+        "own": is_own_work(user, item),
         "moves": [move for move in workflow.allowed(item.status) if move in workflow.DECISIONS],
         "last": last,
-        "irreversible": last and objection(lambda: reversing.undoing(last, reason="Asked in advance.")),
+        "irreversible": last and refusal_from(lambda: reversing.undoing(last, reason="Asked in advance.")),
     }
 
 
@@ -136,12 +137,12 @@ def _request(user: User, item: Item, content: Json) -> Context:
     found = impact.of_request(item, content)
     after = [touched.after.content for touched in found.records[:1]]
     needs = evidence.missing_for_source_check(after)
-    theirs = objection(lambda: may_judge(user, found.record))
+    barred = refusal_from(lambda: require_can_moderate(user, found.record))
     return {
         "impact": found,
         "setup": evidence.setup_of([found.record.content]),
         "category": corrections.CATEGORIES.get(content.get("category", "")),
         "findings": list(evidence.findings(item, after)),
         "check_needs": needs if item.kind == Item.Kind.CORRECTION else [],
-        "can_check": item.kind == Item.Kind.CORRECTION and after and not needs and not theirs,
+        "can_check": item.kind == Item.Kind.CORRECTION and after and not needs and not barred,
     }

@@ -4,8 +4,8 @@ import pytest
 
 from records.domain.errors import Forbidden
 from reviews.models import Item
-from reviews.queries.review_queue import Queue
-from reviews.queries.self_review import may_decide
+from reviews.queries.review_queue import Filters, Queue
+from reviews.queries.self_review import require_can_decide
 from tests.support.builders import a_user, correct, decide, label, publish
 from tests.support.desk import submit
 
@@ -14,25 +14,26 @@ pytestmark = pytest.mark.django_db
 
 def allowed(actor, item):
     try:
-        may_decide(actor, item)
+        require_can_decide(actor, item)
     except Forbidden:
         return False
     return True
 
 
-@pytest.mark.parametrize("colleagues", [0, 1, 2, 3])
+@pytest.mark.parametrize("colleagues", [0, 1, 2, 3, 4])
 def test_the_queue_offers_exactly_what_the_rule_allows(moderator, contributor, settings, colleagues):
-    people = [None, moderator, contributor, *[a_user("moderator") for _ in range(colleagues)][:2]]
+    people = [None, moderator, contributor, *(a_user("moderator") for _ in range(colleagues))]
     items = Item.objects.bulk_create(
         Item(kind="submission", submitter=submitter, filed_by=filer, appealed_against=against)
-        for submitter, filer, against in product(people, people, [None, moderator])
-        if submitter or not filer
+        for submitter, filer, against in product(people, repeat=3)
     )
     for settings.ALLOW_SELF_REVIEW in (False, True):
         expected = [item for item in items if allowed(moderator, item)]
 
-        assert Queue(moderator).page(limit=99) == expected
+        assert Queue(moderator).page(limit=len(items)) == expected
         assert Queue(moderator).count() == len(expected)
+        barred = Queue(moderator, Filters(own=True))
+        assert barred.page(limit=len(items)) == [item for item in items if item not in expected]
 
 
 def test_a_superuser_does_not_decide_or_label_their_own_work(moderator):

@@ -1,0 +1,34 @@
+"""Which records a moderator can source-check now."""
+
+from collections.abc import Iterable
+
+from records.domain import labels
+from records.domain.errors import Forbidden
+from records.domain.records import Label, Record, Status
+from records.infra.actors import User
+from reviews.domain.self_review import Work, work_of_record
+from reviews.queries.self_review import require_can_moderate
+
+
+def check_obstacles(actor: User, records: Iterable[Record]) -> dict[str, str | None]:
+    """For each record, why this moderator cannot source-check it now; None if they can."""
+    barred: dict[Work, str | None] = {}
+    obstacles = {}
+    for record in records:
+        if (work := work_of_record(record)) not in barred:
+            try:
+                require_can_moderate(actor, record)
+                barred[work] = None
+            except Forbidden as refusal:
+                barred[work] = refusal.message
+        obstacles[record.id] = _check_obstacle(record) or barred[work]
+    return obstacles
+
+
+def _check_obstacle(record: Record) -> str | None:
+    if record.status is not Status.ACTIVE:
+        return f"It is {record.status}."
+    if record.label is not Label.UNREVIEWED:
+        return f"It is already {record.label}."
+    missing = labels.missing_for_source_check(record)
+    return f"It needs {' and '.join(missing)}." if missing else None
