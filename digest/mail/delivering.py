@@ -17,10 +17,11 @@ from django.db.models import Exists, F, Min, QuerySet
 from django.utils import timezone
 
 from digest.mail import mailings, messages, transport
-from digest.mail.transport import DeliveryResult, Outcome
+from digest.mail.transport import Outcome
 from digest.models import Delivery, Mailing, Pace, Subscriber
 from records.domain.values import counted
 from records.infra import jobs
+from records.infra.smtp import DeliveryResult
 
 MAX_PER_BATCH, BATCH_SECONDS = 100, 5
 RETRY_AFTER = [timedelta(minutes=minutes) for minutes in (1, 5, 15, 60)]

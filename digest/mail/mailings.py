@@ -14,6 +14,7 @@ from records.domain.errors import NotAllowed
 from records.infra import batching, jobs
 from records.infra.actors import User, actor_id
 from records.infra.rate_limits import Limit
+from records.infra.smtp import DeliveryResult
 
 TESTS = Limit("test mails", 30)
 
@@ -28,8 +29,8 @@ def send_test(*, actor: User, issue: Issue, to: str) -> str:
     email = subscriptions.address(to)
     TESTS.spend(actor_id(actor))
     with transport.connected() as server:
-        fate, detail = server.send(messages.RenderedIssue(issue).as_test(email))
-    if fate is not transport.DeliveryResult.SENT:
+        result, detail = server.send(messages.RenderedIssue(issue).as_test(email))
+    if result is not DeliveryResult.SENT:
         raise NotAllowed(f"The mail server did not take the test: {detail}", code="mail_refused")
     return email
 

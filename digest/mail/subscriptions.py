@@ -13,7 +13,6 @@ from django.utils import timezone
 
 from digest import erasure
 from digest.mail import messages, transport
-from digest.mail.transport import DeliveryResult
 from digest.models import Subscriber
 from records.domain.errors import Forbidden, Invalid, NotFound, Throttled
 from records.infra import jobs
@@ -60,10 +59,10 @@ def send_confirmation(subscriber_id: str) -> None:
     if subscriber is None:
         return
     with transport.connected() as server:
-        fate, _ = server.send(messages.confirmation(subscriber))
-    if fate in (DeliveryResult.LATER, DeliveryResult.OUTAGE, DeliveryResult.MISCONFIGURED):
+        result, _ = server.send(messages.confirmation(subscriber))
+    if result.should_retry:
         # Without the server's words, which may quote the address: a job's error outlives a subscription.
-        raise ConnectionError(f"The mail server did not take a confirmation mail ({fate.name.lower()}).")
+        raise ConnectionError(f"The mail server did not take a confirmation mail ({result.name.lower()}).")
 
 
 def to_confirm(token: str) -> Subscriber:

@@ -1,7 +1,7 @@
 """Mail to contributors. It is written with the change that it reports, and sent after that commits."""
 
 import logging
-from smtplib import SMTPRecipientsRefused
+from smtplib import SMTPDataError, SMTPRecipientsRefused, SMTPResponseException
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from records.infra import jobs
 from records.infra.actors import User
+from records.infra.smtp import Step, classify_refusal
 from records.models import Job
 from reviews.models import Decision, Item, Mail, Message
 from reviews.models.mail import MailPreference
@@ -57,7 +58,7 @@ def _refused_rows(decision: Decision) -> str | None:
 
 
 def _write(item: Item, actor: User | None, topic: str, headline: str, *said: object) -> None:
-    # Whoever filed it for a person with no address hears in their place.
+    # Whoever filed it for a person with no address gets the mail instead.
     owner = next((user for user in (item.submitter, item.filed_by) if user and user.email), None)
     if owner is None or owner == actor or not getattr(preference(owner), topic):
         return
@@ -80,20 +81,28 @@ def send(mail_id: str) -> None:
     }
     try:
         EmailMessage(mail.subject, mail.body, to=[mail.recipient.email], headers=headers).send()
-    except SMTPRecipientsRefused as error:
+    except (SMTPRecipientsRefused, SMTPResponseException) as error:
         # Only the code goes on: the server's own words would put the address in the job's row and the log.
-        [(code, _)] = error.recipients.values()
-        if code < 500:
-            raise OSError(f"The mail server put the recipient off with code {code}.") from None
+        step, code, text = _refusal_in(error)
+        if (result := classify_refusal(step, code, text)).should_retry:
+            raise OSError(f"The mail server answered with code {code} ({result.name.lower()}).") from None
         logger.warning("Mail %s was refused for good, with code %s", mail.pk, code)
         return
     Mail.objects.filter(pk=mail_id).update(sent_at=timezone.now())
 
 
+def _refusal_in(error: SMTPRecipientsRefused | SMTPResponseException) -> tuple[Step, int, bytes | str]:
+    if isinstance(error, SMTPRecipientsRefused):
+        [(code, text)] = error.recipients.values()
+        return Step.RECIPIENT, code, text
+    step = Step.MESSAGE if isinstance(error, SMTPDataError) else Step.SESSION
+    return step, error.smtp_code, error.smtp_error
+
+
 def delete_mail_of(user: User) -> None:
-    """Delete a person's mail, sent or still owed."""
+    """Delete a person's mail, sent or still queued."""
     theirs = Mail.objects.filter(recipient=user)
-    for owed in theirs.filter(sent_at=None):
-        Job.objects.filter(name=SEND, arguments__mail_id=str(owed.pk)).delete()
+    for queued in theirs.filter(sent_at=None):
+        Job.objects.filter(name=SEND, arguments__mail_id=str(queued.pk)).delete()
     theirs.delete()
     MailPreference.objects.filter(user=user).delete()

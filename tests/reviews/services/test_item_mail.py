@@ -101,19 +101,37 @@ def test_mail_waits_out_a_server_that_is_down_and_then_goes_once(smtp, contribut
 
 
 @pytest.mark.sqlite
-@pytest.mark.parametrize(("code", "delivered"), [(451, 1), (550, 0)])
-def test_a_refused_recipient_is_tried_again_only_if_that_may_help(
-    smtp, contributor, moderator, code, delivered
+@pytest.mark.parametrize(
+    ("step", "reply", "retried"),
+    [
+        ("on_recipient", "451 Not now", True),
+        ("on_recipient", "421 4.3.2 Shutting down", True),
+        ("on_recipient", "530 5.7.0 Authentication required", True),
+        ("on_recipient", "554 5.7.1 Relay access denied", True),
+        ("on_recipient", "552 5.2.2 Mailbox full", True),
+        ("on_sender", "550 5.1.8 Bad sender", True),
+        ("on_message", "451 4.3.0 Try later", True),
+        ("on_recipient", "550 Not here", False),
+        ("on_recipient", "550 5.7.1 Blocked by the recipient", False),
+        ("on_message", "554 5.6.0 Content refused", False),
+    ],
+)
+def test_refused_mail_is_tried_again_only_if_that_may_help(
+    smtp, contributor, moderator, caplog, step, reply, retried
 ):
-    smtp.on_recipient = lambda address: f"{code} Not {address}"
+    setattr(smtp, step, lambda address: f"{reply}: {contributor.email}")
     decide(moderator, submit(contributor))
     jobs.run_due()
-    assert contributor.email not in str(list(Job.objects.values()))
+    assert Job.objects.filter(name="reviews.send_mail").exists() is retried
+    assert f"code {reply[:3]}" in caplog.text
+    ours = [caplog.handler.format(record) for record in caplog.records if record.name != "mail.log"]
+    assert contributor.email not in str([*Job.objects.values(), *ours])
 
-    smtp.on_recipient = lambda address: None
+    setattr(smtp, step, lambda address: None)
     run_retries()
 
-    assert len(smtp.received) == delivered
+    assert len(smtp.received) == retried
+    assert (Mail.objects.get().sent_at is not None) is retried
 
 
 def test_signing_up_while_mail_is_down_says_so_and_loses_nothing(smtp, client):
