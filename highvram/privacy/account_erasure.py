@@ -17,11 +17,11 @@ from django.utils import timezone
 from digest.erasure import erase_address
 from highvram.accounts import roles, throttling
 from highvram.accounts.models import Reply, User
+from highvram.privacy import item_erasure
 from records.infra import batching
 from records.infra.files import whole_file
 from records.infra.transactions import atomic_or_busy
 from reviews.models import Item
-from reviews.services import erasure
 
 TIME_TO_VERIFY = timedelta(days=14)
 _BETWEEN_MAILS = b"\n" + b"-" * 79 + b"\n"
@@ -33,7 +33,7 @@ def erase(user: User) -> None:
         verified = EmailAddress.objects.filter(user=user, verified=True).values_list("email", flat=True)
         addresses = sorted({*verified, "" if user.signed_up else user.email.lower()} - {""})
         names = [name for name in (user.username, user.credit) if name]
-        erasure.erase_from_items(user, names, addresses)
+        item_erasure.erase_from_items(user, names, addresses)
         for address in addresses:
             erase_address(address)
         _erase_from_replies(user, [*names, *addresses])
@@ -68,9 +68,9 @@ def _empty(user: User) -> None:
 def _erase_from_replies(user: User, words: list[str]) -> None:
     """A moderator's kept replies quote the items that they decided."""
     Reply.objects.filter(user=user).delete()
-    replace = erasure.replacing(words)
+    replace = item_erasure.replacing(words)
     for reply in Reply.objects.filter(Q(*(Q(body__icontains=word) for word in words), _connector=Q.OR)):
-        Reply.objects.filter(pk=reply.pk).update(body=erasure.cleaned_json(reply.body, replace))
+        Reply.objects.filter(pk=reply.pk).update(body=item_erasure.cleaned_json(reply.body, replace))
 
 
 def _delete_mail_files(addresses: list[str]) -> None:

@@ -5,8 +5,7 @@ from typing import Any
 
 from django.core.cache import cache
 
-from digest import erasure as digests
-from highvram.privacy import mail_files, tables
+from highvram.privacy import digests, mail_files, tables
 from records import queries
 from records.domain.fields import Json
 from records.domain.phrases import Scrubber

@@ -13,12 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from digest import drafting, erasure, markup, publishing, queries
+from digest import drafting, markup, publishing, queries
 from digest.content.changes import MAX_CHANGES
 from digest.content.schema import figures_in
 from digest.editorial import Editorial
 from digest.models import Issue
 from highvram.management.commands.digest import Command
+from highvram.privacy import digests
 from records.domain.records import Label
 from records.log import store
 from records.snapshots import sealing
@@ -268,7 +269,7 @@ def test_a_redaction_reaches_issues_drafts_and_history(contributor, editor, mode
     correct(contributor, moderator, "secret-id", {"source.title": "Clean"}, reason="It said secret.")
     edit(editor, workshop_url="https://example.org/secret")
 
-    erasure.scrub(lambda text: text.replace("secret", "[removed]"))
+    digests.scrub(lambda text: text.replace("secret", "[removed]"))
 
     assert "secret" not in stored_text().replace("secret-id", "")
     assert "/records/secret-id/" in markdown(issue)
@@ -301,7 +302,7 @@ def test_a_common_word_is_erased_only_from_what_is_said_of_its_source(db):
     publish("other", author="Al")
     issue = an_issue()
 
-    erasure.scrub(str, near=lambda text: text.replace("Al", "[removed]"), related={"post-theirs", "theirs"})
+    digests.scrub(str, near=lambda text: text.replace("Al", "[removed]"), related={"post-theirs", "theirs"})
 
     issue.refresh_from_db()
     assert ["Al" in repr(source) for source in issue.content["arrivals"]] == [False, True]
