@@ -1,13 +1,9 @@
 """Erasing an account. Its row stays, empty, as the opaque id that decisions and the log name."""
 
 from datetime import timedelta
-from email.parser import BytesHeaderParser
-from email.utils import parseaddr
-from pathlib import Path
 
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
-from django.conf import settings
 from django.contrib.admin.models import LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
@@ -17,14 +13,12 @@ from django.utils import timezone
 from digest.erasure import erase_address
 from highvram.accounts import roles, throttling
 from highvram.accounts.models import Reply, User
-from highvram.privacy import item_erasure
+from highvram.privacy import item_erasure, mail_files
 from records.infra import batching
-from records.infra.files import whole_file
 from records.infra.transactions import atomic_or_busy
 from reviews.models import Item
 
 TIME_TO_VERIFY = timedelta(days=14)
-_BETWEEN_MAILS = b"\n" + b"-" * 79 + b"\n"
 
 
 def erase(user: User) -> None:
@@ -45,7 +39,7 @@ def erase(user: User) -> None:
         _empty(user)
         about = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(User))
         about.filter(object_id=str(user.pk)).update(object_repr=user.username)
-        _delete_mail_files(addresses)  # last, since it cannot be rolled back
+        mail_files.delete_messages_to(addresses)  # last, since it cannot be rolled back
 
 
 def erase_abandoned() -> None:
@@ -71,20 +65,6 @@ def _erase_from_replies(user: User, words: list[str]) -> None:
     replace = item_erasure.replacing(words)
     for reply in Reply.objects.filter(Q(*(Q(body__icontains=word) for word in words), _connector=Q.OR)):
         Reply.objects.filter(pk=reply.pk).update(body=item_erasure.cleaned_json(reply.body, replace))
-
-
-def _delete_mail_files(addresses: list[str]) -> None:
-    """A site with no mail server keeps what it sends as files, some of several messages."""
-
-    def is_theirs(message: bytes) -> bool:
-        return parseaddr(str(BytesHeaderParser().parsebytes(message)["To"]))[1].lower() in addresses
-
-    for path in list(Path(settings.EMAIL_FILE_PATH or settings.HOME / "mail").glob("*.log")):
-        messages = path.read_bytes().split(_BETWEEN_MAILS)
-        kept = [message for message in messages if not is_theirs(message)]
-        if len(kept) < len(messages):
-            with whole_file(path, mode=0o600) as file:
-                file.write(_BETWEEN_MAILS.join(kept))
 
 
 def _end_sessions(user: User, addresses: list[str]) -> None:

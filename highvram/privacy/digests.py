@@ -8,33 +8,37 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from digest.models import Issue, Mention
+from records.domain import free_text
+from records.domain.fields import Json
+from records.domain.free_text import Place, Replace
 
-Replace = Callable[[str], str]
 _EDITORS_TEXT = ("headline", "introduction", "workshop_url", "picks", "amendments")
-# Permanent ids and our own vocabulary. Nobody wrote these, and pages are built from them.
-_NOT_TEXT = frozenset({"id", "key", "record", "into", "label", "status", "section", "thanks", "at"})
 
 
 def scrub(replace: Replace, *, near: Replace | None = None, related: Collection[str] = ()) -> None:
     """Pass every stored text through a redaction's replacement: issues, drafts and their history.
 
-    `near` takes its place in what is said of the `related` source keys and record ids. That reaches a word
-    which is too common to erase everywhere.
+    `near` is used instead in what is said of the `related` source keys and record ids, for a word that is too
+    common to erase everywhere.
     """
 
-    def scrubbed(value: Any, using: Replace = replace) -> Any:
-        if isinstance(value, dict):
-            subject = value.get("source", {}).get("key") or value.get("id") or value.get("record")
-            using = near if near and subject in related else using
-            return {key: part if key in _NOT_TEXT else scrubbed(part, using) for key, part in value.items()}
-        if isinstance(value, list):
-            return [scrubbed(part, using) for part in value]
-        return using(value) if isinstance(value, str) and value else value
+    def replaced(text: str, place: Place) -> str:
+        if near and any(_subject(parent) in related for parent in place.parents):
+            return text and near(text)
+        return text and replace(text)
+
+    def scrubbed(value: Any) -> Any:
+        return free_text.rewrite(value, replaced)
 
     with transaction.atomic():
         _rewrite(Issue.objects.all(), (*_EDITORS_TEXT, "content"), scrubbed, updated_at=timezone.now())
         _rewrite(Issue.history.all(), (*_EDITORS_TEXT, "history_change_reason"), scrubbed)
         _rewrite(Mention.objects.all(), ("value",), scrubbed)
+
+
+def _subject(part: Json) -> str | None:
+    """The source key or record id that this part of an issue is about."""
+    return part.get("source", {}).get("key") or part.get("id") or part.get("record")
 
 
 def _rewrite(rows: QuerySet[Any], fields: tuple[str, ...], clean: Callable[[Any], Any], **also: Any) -> None:

@@ -1,13 +1,14 @@
 """Taking a person out of their items, when their account is erased. What was decided stays."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
 from django.db.models import Q, QuerySet
 
-from records.domain.fields import FIELDS
+from records.domain import free_text
+from records.domain.free_text import Replace
 from records.infra import batching
 from records.infra.actors import User
 from reviews import queries
@@ -16,15 +17,6 @@ from reviews.models import Decision, Item, ItemVersion, Mail, Message, Outcome, 
 from reviews.services import conversation, items, outbox
 
 ERASED = "(erased)"
-Replace = Callable[[str], str]
-# Ids, figures, dates and our own vocabulary. A user named "generation" must not break their own documents.
-_STRUCTURE = {"id", "key", "configuration_id", "format", "add_to", "record", "records", "rows", "code"}
-_STRUCTURE |= {"category"} | {
-    name
-    for path, field in FIELDS.items()
-    if field.kind.name in ("choice", "figure", "date", "quantity")
-    for name in (path, field.keys[-1])
-}
 
 
 def replacing(words: Iterable[str]) -> Replace:
@@ -36,11 +28,7 @@ def replacing(words: Iterable[str]) -> Replace:
 
 def cleaned(value: Any, replace: Replace) -> Any:
     """JSON, with the replacement made in whatever a person wrote."""
-    if isinstance(value, dict):
-        return {key: part if key in _STRUCTURE else cleaned(part, replace) for key, part in value.items()}
-    if isinstance(value, list):
-        return [cleaned(part, replace) for part in value]
-    return replace(value) if isinstance(value, str) else value
+    return free_text.rewrite(value, lambda text, place: replace(text))
 
 
 def cleaned_json(text: str, replace: Replace) -> str:
@@ -59,7 +47,7 @@ def erase_from_items(user: User, names: list[str], addresses: list[str]) -> None
     )
     everything = replacing([*names, *addresses])
     _clean_items(own, everything)
-    _clean_texts(_said(own, user), everything)
+    _clean_texts(_texts_by_or_about(own, user), everything)
     for address in addresses:
         holding, replace = Text.objects.filter(content__icontains=address), replacing([address])
         _clean_items(Item.objects.filter(versions__text__in=holding).distinct(), replace)
@@ -77,7 +65,7 @@ def _withdraw_and_release(user: User) -> None:
         items.save(item, user, "Released")
 
 
-def _said(own: QuerySet[Item], user: User) -> QuerySet[Text]:
+def _texts_by_or_about(own: QuerySet[Item], user: User) -> QuerySet[Text]:
     """What anybody said on their items, and what they said on anybody's."""
     decisions = Decision.objects.filter(Q(item__in=own) | Q(actor=user))
     return Text.objects.filter(

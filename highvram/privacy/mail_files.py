@@ -1,7 +1,10 @@
-"""Taking a redaction's text out of the mail that an embedded site keeps as files."""
+"""Erasing from the mail that a site with no mail server keeps as files, some of several messages."""
 
 import re
+from collections.abc import Callable, Collection
 from email import message_from_bytes, policy
+from email.parser import BytesHeaderParser
+from email.utils import parseaddr
 from pathlib import Path
 
 from django.conf import settings
@@ -14,16 +17,26 @@ _RECEIPT = re.compile(r"/mine/([0-9]{1,18})/")
 
 
 def scrub(plan: Plan, items: set[int]) -> None:
+    """Take a redaction's text out. `items` are those about the record's source."""
+    if plan.search.near.phrases:
+        _rewrite(lambda messages: [_cleaned(message, plan, items) for message in messages])
+
+
+def delete_messages_to(addresses: Collection[str]) -> None:
+    _rewrite(lambda messages: [message for message in messages if _recipient(message) not in addresses])
+
+
+def _rewrite(change: Callable[[list[bytes]], list[bytes]]) -> None:
     folder = Path(settings.EMAIL_FILE_PATH or settings.HOME / "mail")
-    for path in sorted(folder.glob("[!.]*")) if plan.search.near.phrases else ():
-        if path.is_file():
-            stored = path.read_bytes()
-            cleaned = _BETWEEN_MESSAGES.join(
-                _cleaned(one, plan, items) for one in stored.split(_BETWEEN_MESSAGES)
-            )
-            if cleaned != stored:
-                with whole_file(path, mode=0o600) as file:
-                    file.write(cleaned)
+    for path in filter(Path.is_file, sorted(folder.glob("[!.]*"))):
+        messages = path.read_bytes().split(_BETWEEN_MESSAGES)
+        if (changed := change(messages)) != messages:
+            with whole_file(path, mode=0o600) as file:
+                file.write(_BETWEEN_MESSAGES.join(changed))
+
+
+def _recipient(message: bytes) -> str:
+    return parseaddr(str(BytesHeaderParser().parsebytes(message)["To"]))[1].lower()
 
 
 def _cleaned(stored: bytes, plan: Plan, items: set[int]) -> bytes:

@@ -1,6 +1,6 @@
-"""Erasing unlawful or personal text from the log, and from every other place that it has reached."""
+"""Erasing unlawful or personal text from the log, and from every other place that holds it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from django.core.cache import cache
@@ -8,6 +8,7 @@ from django.core.cache import cache
 from highvram.privacy import digests, mail_files, tables
 from records import queries
 from records.domain.fields import Json
+from records.domain.free_text import Replace
 from records.domain.phrases import Scrubber
 from records.domain.records import Record
 from records.domain.values import NOTES, PROSE, reason_given
@@ -43,7 +44,7 @@ def _search(record: Record, changes: Mapping[str, Any], text: Sequence[str], see
 def preview(
     *, actor: User, record_id: str, seen: int, changes: Mapping[str, Any], text: Sequence[str] = ()
 ) -> Plan:
-    """What `redact` would reach, as things stand. It writes nothing."""
+    """What `redact` would erase, as things stand. It writes nothing."""
     record = redactable(actor, record_id)
     return redaction.plan(_search(record, changes, text, seen))
 
@@ -79,7 +80,7 @@ def redact(
     return queries.record(record_id)
 
 
-def _replacing(scrubber: Scrubber) -> Callable[[str], str]:
+def _replacing(scrubber: Scrubber) -> Replace:
     def replace(text: str) -> str:
         is_link = text.startswith(("http://", "https://")) and len(text.split()) == 1
         return scrubber.json(text, "url" if is_link else "") or ""

@@ -16,6 +16,7 @@ from django.db.models import Q
 from django.db.models.functions import Cast
 
 from highvram.accounts.models import User
+from records.domain import free_text
 from records.domain.phrases import Phrase, Scrubber, runs_in
 from records.infra import batching
 from records.services.redaction import Plan
@@ -24,11 +25,11 @@ from reviews.services import outputs
 
 # Who may sign in is not record text. Erasing an account is its own action.
 _ACCOUNT_APPS = ("account", "auth", "axes", "contenttypes", "mfa", "sessions")
-_NOT_TEXT = ("username", "email", "password", "key", "sha256", "fingerprint")
 # The rest of the records app is the log and what is derived from it, which only the log's writer may touch.
 _ORDINARY = ("hardware", "knownmodel", "wantedhardware", "wantedpair", "job", "retiredorigin")
 # Two are identifiers. The digest cleans its own content, where it can tell one source's entries from another's.
 _LEFT_ALONE = (("records.Job", "name"), ("reviews.Row", "name"), ("digest.Issue", "content"))
+_JSON_IN_TEXT = (("accounts.Reply", "body"), ("admin.LogEntry", "change_message"))
 
 Related = dict[object, set[Any]]  # primary keys, by model
 
@@ -54,8 +55,8 @@ def _text_columns(model: type[models.Model]) -> list["models.Field[Any, Any]"]:
         field
         for field in model._meta.concrete_fields
         if isinstance(field, models.CharField | models.TextField | models.JSONField)
-        and not (field.primary_key or field.choices or field.name in _NOT_TEXT)
-        and not field.name.endswith(("_id", "_key", "_hash"))
+        and not (field.primary_key or field.choices)
+        and free_text.is_text_column(field.name)
         and (model._meta.label, field.name) not in _LEFT_ALONE
     ]
 
@@ -114,30 +115,31 @@ def _scrub_table(
 ) -> None:
     for row in _candidates(model, [field.name for field in columns], plan.search.near.phrases):
         scrubber = plan.search.near if _is_near(model, row, plan, related) else plan.search.anywhere
-        cleaned = {field.name: _cleaned(row[field.name], field, scrubber) for field in columns}
+        key = row[model._meta.pk.attname]
+        cleaned = {field.name: _cleaned(row[field.name], field, key, scrubber) for field in columns}
         if changes := {name: value for name, value in cleaned.items() if value != row[name]}:
-            _update(model, row[model._meta.pk.attname], changes)
+            _update(model, key, changes)
 
 
-def _cleaned(value: Any, field: "models.Field[Any, Any]", scrubber: Scrubber) -> Any:
+def _cleaned(value: Any, field: "models.Field[Any, Any]", key: object, scrubber: Scrubber) -> Any:
     if not isinstance(value, str) or isinstance(field, models.JSONField):
         return scrubber.json(value)
     try:
         parsed = orjson.loads(value) if value.startswith(("{", "[")) else None
     except orjson.JSONDecodeError:
         parsed = None
-    if parsed is not None and _is_ours(parsed, field):
+    if parsed is not None and _holds_our_json(field, key):
         cleaned = scrubber.json(parsed)
         return value if cleaned == parsed else orjson.dumps(cleaned).decode()
     text = scrubber.json(value, "url" if field.name.endswith("url") else "")
     return value if text == value else (text or "")[: field.max_length]
 
 
-def _is_ours(parsed: Any, field: "models.Field[Any, Any]") -> bool:
-    """JSON that we wrote keeps its keys and ids. A tool's output, or a message, is just text that looks like JSON."""
+def _holds_our_json(field: "models.Field[Any, Any]", key: Any) -> bool:
+    """JSON that we wrote keeps its keys and ids. A tool's output, a title or a message only looks like JSON."""
     if field.model is Text:
-        return isinstance(parsed, dict) and not parsed.keys().isdisjoint(("document", "record"))
-    return field.name != "content"
+        return ItemVersion.objects.filter(text=key).exists()
+    return (field.model._meta.label, field.name) in _JSON_IN_TEXT
 
 
 def _update(model: type[models.Model], key: Any, changes: dict[str, Any]) -> None:

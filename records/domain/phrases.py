@@ -9,20 +9,12 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from records.domain.fields import FIELDS, IDENTIFIERS, SETUP
+from records.domain import free_text
+from records.domain.fields import SETUP
+from records.domain.free_text import Place
 
 REMOVED = "[removed]"
 ID_TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*(?<!\.)")
-_MAPS = {field.keys[-1] for field in FIELDS.values() if field.kind.name == "map"}
-# Keys under which there are only ids, figures, dates and our own vocabulary. Pages and rules are built on them.
-_NOT_TEXT = {
-    *(
-        f.keys[-1]
-        for f in FIELDS.values()
-        if f.kind.name in ("figure", "date", "choice") or f.path in IDENTIFIERS
-    ),
-    *("format", "label", "status", "code", "category", "via", "add_to", "into", "rows", "records", "fields"),
-}
 # Keys under which strangers write the same words, because they describe the same things.
 TECHNICAL = {*SETUP, "tags", "locator", "kind", "statistic", "dispersion_kind", "timing_definition"}
 _WORDLIKE = re.compile(r"[^\W_\u0e00-\u0eff\u2e80-\U0010ffff]")  # scripts with spaces between words
@@ -127,21 +119,13 @@ class Scrubber:
 
     def json(self, value: Any, name: str = "", *, technical: bool = False) -> Any:
         """A record, an event, a submission or the like, without the phrases and still valid."""
-        if isinstance(value, list):
-            return [self.json(part, name, technical=technical) for part in value]
-        if isinstance(value, dict):
-            if name in _MAPS and not value.keys() <= {"old", "new"}:
-                return {self.text(k, technical=True): self.json(v, technical=True) for k, v in value.items()}
-            return {key: self._member(key, part, name, technical) for key, part in value.items()}
-        if not isinstance(value, str) or name in _NOT_TEXT:
-            return value
-        cleaned = self.text(value, technical=technical)
-        return None if cleaned != value and name.endswith("url") and REMOVED in cleaned else cleaned
 
-    def _member(self, key: str, value: Any, above: str, technical: bool) -> Any:
-        steps = key.split(".")  # a change names its field by a path, and holds `old` and `new`
-        name = above if key in ("old", "new") else steps[-1]
-        return self.json(value, name, technical=technical or not TECHNICAL.isdisjoint(steps))
+        def replace(text: str, place: Place) -> str | None:
+            is_technical = technical or place.in_free_map or not TECHNICAL.isdisjoint(place.path)
+            cleaned = self.text(text, technical=is_technical)
+            return None if cleaned != text and place.key.endswith("url") and REMOVED in cleaned else cleaned
+
+        return free_text.rewrite(value, replace, rename=lambda key: self.text(key, technical=True), key=name)
 
     def is_in(self, value: Any) -> bool:
         return bool(self.json(value) != value)
