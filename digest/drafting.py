@@ -73,7 +73,7 @@ def _featured(draft: Issue | None) -> set[str]:
 
 
 def _redacted_since(size: int) -> bool:
-    """If so, a summary made before holds text that the redaction could not reach."""
+    """If so, a summary made before holds text that the redaction did not erase."""
     changes = LogEntry.objects.exclude(kind=Published.kind)
     return changes.filter(kind=Redacted.kind, position__gte=size).exists()
 

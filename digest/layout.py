@@ -184,12 +184,12 @@ def _new(content: Content) -> Iterator[Section]:
     yield section
 
 
-def _gaps(content: Content, turn: int) -> Iterator[Section]:
+def _gaps(content: Content, rotation: int) -> Iterator[Section]:
     if closed := content.get("gaps_closed"):
         entries = [_with_figures(Entry(heading=Link(gap["title"])), gap["figures"]) for gap in closed]
         yield Section("Gaps closed", entries)
     if titles := content.get("gaps_open"):
-        first = turn % len(titles)  # so that each issue names others
+        first = rotation % len(titles)  # so that each issue names others
         chosen = (titles[first:] + titles[:first])[:MAX_GAPS]
         more = Link(f"See the {counted(len(titles), 'open gap')}", "/gaps/")
         lead = "No source-checked evidence yet, which says nothing about the hardware."
@@ -231,7 +231,7 @@ def sections(issue: Issue, credit: Mapping[str, str]) -> Iterator[Section]:
     yield from _picks(issue)
     yield from _new(content)
     yield from change_sections(content, ("labels",))
-    yield from _gaps(content, turn=issue.start)
+    yield from _gaps(content, rotation=issue.start)
     yield from _snapshots(content)
     if issue.workshop_url:
         yield Section("Weekly workshop", more=Link("Join this week's workshop", issue.workshop_url))

@@ -1,4 +1,4 @@
-"""Publishing an issue, and the two ways of putting one right: an amendment, and a linked correction."""
+"""Publishing an issue, and the two ways of correcting one: an amendment, and a linked correction."""
 
 from django.utils import timezone
 
@@ -21,8 +21,8 @@ class FiguresChanged(Stale):
         self.changed = changed
 
 
-def overtaken(draft: Issue) -> Content:
-    """Changes since the draft was written: to a figure that it shows, or that it owes to earlier readers."""
+def changes_since_draft(draft: Issue) -> Content:
+    """Changes since the draft was written: to a figure that it shows, or that an earlier issue showed."""
     owed = changes.to_shown(Mention.objects.published(), draft.as_of, store.size(), good_news=False)
     return owed | queries.changed_since(draft)
 
@@ -34,7 +34,7 @@ def publish(*, actor: User | None, issue_id: int, seen: int) -> Issue:
         draft = Issue.objects.get(pk=issue_id)
         if draft.is_published:
             raise NotAllowed(f"This has already been published, as {draft}.", code="published")
-        if changed := overtaken(draft):
+        if changed := changes_since_draft(draft):
             raise FiguresChanged(changed)
         editorial = Editorial.of(draft)
         featured = {figure["id"] for figure in figures_in(draft.content)}

@@ -9,7 +9,7 @@ def note_due_week() -> None:
 
 
 @jobs.every(3600, "digest.forget_unconfirmed")
-def forget_unconfirmed() -> None:
+def delete_unconfirmed() -> None:
     subscriptions.delete_unconfirmed()
 
 

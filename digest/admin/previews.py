@@ -25,14 +25,14 @@ def _form(screen: Screen) -> str:
 
 def preview(screen: Screen, refusal: Refusal | None = None) -> HttpResponse:
     issue = screen.issue
-    overtaken = {} if issue.is_published else publishing.overtaken(issue)
+    changed = {} if issue.is_published else publishing.changes_since_draft(issue)
     return screen.show(
         "preview",
         refusal,
         forms=FORMS,
         form=_form(screen),
         subject=messages.subject_of(issue),
-        changed=list(layout.change_sections(overtaken)),
+        changed=list(layout.change_sections(changed)),
         quiet=drafting.is_quiet(issue),
         newer=store.size() - issue.end,
         address=screen.text("to") or editor(screen.request).email,
@@ -48,9 +48,9 @@ def frame(screen: Screen) -> HttpResponse:
             render_to_string("digest/as_feed_item.html", {"reading": rendering.reading(issue)})
         )
     else:
-        letter = messages.RenderedIssue(issue).as_test("")
-        plain = HttpResponse(letter.body, content_type="text/plain; charset=utf-8")
-        response = HttpResponse(letter.html) if form == "mail" else plain
+        message = messages.RenderedIssue(issue).as_test("")
+        plain = HttpResponse(message.body, content_type="text/plain; charset=utf-8")
+        response = HttpResponse(message.html) if form == "mail" else plain
     if form != "text":
         # An editor tries the links, and most pages refuse to open in a frame.
         response.content = response.content.replace(b"</head>", b'<base target="_blank"></head>', 1)

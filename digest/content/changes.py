@@ -26,8 +26,8 @@ _STATUS_KINDS = (Retracted.kind, Merged.kind, Restored.kind)
 _ERASED = "The reason was erased by a redaction."
 
 
-class Happening(NamedTuple):
-    """What happened to one record. Records of a source with equal happenings are reported together."""
+class NetChange(NamedTuple):
+    """What happened to one record. Records of a source with equal changes are reported together."""
 
     topic: Topic
     status: str
@@ -39,8 +39,8 @@ class Happening(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Story:
-    """One record over the range. `mentions` are the times that readers were shown it, oldest first."""
+class RecordHistory:
+    """One record over a range of the log. `mentions` are the times that readers were shown it, oldest first."""
 
     before: Record
     after: Record
@@ -57,13 +57,13 @@ class Story:
         moves = [entry.kind for entry, _ in self.logged if entry.kind in _STATUS_KINDS]
         return moves[0] != Restored.kind if moves else self.after.status is Status.ACTIVE
 
-    def happenings(self) -> Iterator[Happening]:
+    def net_changes(self) -> Iterator[NetChange]:
         if self.after.status is not Status.ACTIVE:
             if self.was_active and not self.is_new:
                 yield self._withdrawal()
             return
         if not self.was_active:
-            yield Happening("retractions", "restored", reasons=self._reasons(Restored)[-1:])
+            yield NetChange("retractions", "restored", reasons=self._reasons(Restored)[-1:])
         if change := self._correction() or self._relabelling():
             yield change
 
@@ -75,17 +75,17 @@ class Story:
     def _reasons(self, kind: type[Restored | Relabelled | Redacted]) -> tuple[str, ...]:
         return tuple(event.reason or "" for _, event in self.logged if event and isinstance(event, kind))
 
-    def _withdrawal(self) -> Happening:
+    def _withdrawal(self) -> NetChange:
         standing = self.after.standing
         reasons = (standing.status_reason or _ERASED,)
-        return Happening("retractions", self.after.status.value, reasons=reasons, into=standing.merged_into)
+        return NetChange("retractions", self.after.status.value, reasons=reasons, into=standing.merged_into)
 
-    def _correction(self) -> Happening | None:
+    def _correction(self) -> NetChange | None:
         changed, corrections = list(self._differences()), self.corrections()
         if not changed:
             return None
         reasons = tuple(dict.fromkeys(event.reason for event in corrections if event.reason))
-        return Happening(
+        return NetChange(
             "corrections",
             "corrected",
             (*changed, *self._label_difference()),
@@ -120,16 +120,18 @@ class Story:
         old, new = self._old_label, self.after.label
         return () if old is new else (("Label", old.value, new.value),)
 
-    def _relabelling(self) -> Happening | None:
+    def _relabelling(self) -> NetChange | None:
         if not (changed := self._label_difference()):
             return None
         steps = [e for _, e in self.logged if isinstance(e, Relabelled) and e.old != e.new]
         reasons = (steps[-1].reason,) if steps and steps[-1].reason else ()
         rose = self.after.label.outranks(self._old_label)
-        return Happening("labels", "relabelled", changed, reasons, good_news=rose)
+        return NetChange("labels", "relabelled", changed, reasons, good_news=rose)
 
 
-def _stories(record_ids: Sequence[str], start: int, end: int, shown: QuerySet[Mention]) -> Iterator[Story]:
+def _histories(
+    record_ids: Sequence[str], start: int, end: int, shown: QuerySet[Mention]
+) -> Iterator[RecordHistory]:
     revisions = Revision.objects.filter(record_id__in=record_ids, since__gte=start, since__lt=end)
     logged, mentions = defaultdict(list), defaultdict(list)
     for step in store.read_at(list(revisions.values_list("since", flat=True))):
@@ -140,7 +142,7 @@ def _stories(record_ids: Sequence[str], start: int, end: int, shown: QuerySet[Me
     befores, afters = queries.records_by_id(record_ids, start), queries.records_by_id(record_ids, end)
     for record_id in filter(afters.__contains__, record_ids):
         before = befores.get(record_id) or _first_state(logged[record_id]) or afters[record_id]
-        yield Story(before, afters[record_id], logged[record_id], mentions[record_id])
+        yield RecordHistory(before, afters[record_id], logged[record_id], mentions[record_id])
 
 
 def _first_state(logged: list[Logged]) -> Record | None:
@@ -154,90 +156,88 @@ def _first_state(logged: list[Logged]) -> Record | None:
 
 @dataclass
 class _Group:
-    happening: Happening
+    change: NetChange
     owed: list[Record] = field(default_factory=list)
     sample: list[Record] = field(default_factory=list)
     shown_in: set[int] = field(default_factory=set)
     count: int = 0
 
-    def frozen(self) -> Change:
-        records, happening = self.owed + self.sample[: max(MAX_FIGURES - len(self.owed), 0)], self.happening
+    def stored(self) -> Change:
+        records, change = self.owed + self.sample[: max(MAX_FIGURES - len(self.owed), 0)], self.change
         return {
-            "status": happening.status,
+            "status": change.status,
             "source": source_of(records[0]),
-            "differences": [
-                {"name": name, "old": old, "new": new} for name, old, new in happening.differences
-            ],
-            "reasons": list(filter(None, happening.reasons)),
-            "evidence_url": happening.evidence_url,
-            "into": happening.into,
+            "differences": [{"name": name, "old": old, "new": new} for name, old, new in change.differences],
+            "reasons": list(filter(None, change.reasons)),
+            "evidence_url": change.evidence_url,
+            "into": change.into,
             "count": self.count,
             "figures": figures_of(records),
             "shown_in": sorted(self.shown_in),
         }
 
 
-class _Tally:
-    """One topic's changes. What readers are owed is always kept; the rest while there is room."""
+class _TopicChanges:
+    """Changes to figures that readers were shown (`owed`) are always listed; the rest while there is room."""
 
     def __init__(self) -> None:
-        self.groups: dict[tuple[str, Happening], _Group] = {}
+        self.groups: dict[tuple[str, NetChange], _Group] = {}
         self.count = 0
 
-    def add(self, story: Story, happening: Happening, *, owed: bool) -> None:
+    def add(self, history: RecordHistory, change: NetChange, *, owed: bool) -> None:
         self.count += 1
-        key = story.after.source["key"], happening
+        key = history.after.source["key"], change
         if not (owed or key in self.groups or len(self.groups) < MAX_CHANGES):
             return
-        group = self.groups.setdefault(key, _Group(happening))
+        group = self.groups.setdefault(key, _Group(change))
         group.count += 1
         if owed:
-            group.owed.append(story.after)
-            group.shown_in.update(mention.issue.number for mention in story.mentions if mention.issue.number)
+            group.owed.append(history.after)
+            group.shown_in.update(
+                mention.issue.number for mention in history.mentions if mention.issue.number
+            )
         elif len(group.sample) < MAX_FIGURES:
-            group.sample.append(story.after)
+            group.sample.append(history.after)
 
     def listed(self) -> list[Change]:
-        return [group.frozen() for group in sorted(self.groups.values(), key=lambda group: not group.owed)]
+        return [group.stored() for group in sorted(self.groups.values(), key=lambda group: not group.owed)]
 
 
 def _changed(
     revisions: QuerySet[Revision], start: int, end: int, shown: QuerySet[Mention]
-) -> Iterator[Story]:
+) -> Iterator[RecordHistory]:
     changed = revisions.filter(since__gte=start, since__lt=end, revision__gt=1).order_by("record_id")
     for batch in batching.batches(changed.values_list("record_id", flat=True).distinct().iterator()):
-        yield from _stories(batch, start, end, shown)
+        yield from _histories(batch, start, end, shown)
 
 
-def _content(tallies: dict[Topic, _Tally]) -> Content:
+def _content(by_topic: dict[Topic, _TopicChanges]) -> Content:
     content: Content = {}
     for topic in TOPICS:
-        if tally := tallies.get(topic):
-            content[topic] = {"count": tally.count, "listed": tally.listed()}
+        if changes := by_topic.get(topic):
+            content[topic] = {"count": changes.count, "listed": changes.listed()}
     return content
 
 
 def between(start: int, end: int) -> Content:
     """Every record's changes, and who proposed the corrections among them."""
-    tallies: dict[Topic, _Tally] = defaultdict(_Tally)
+    by_topic: dict[Topic, _TopicChanges] = defaultdict(_TopicChanges)
     proposers: set[str] = set()
-    for story in _changed(Revision.objects.all(), start, end, Mention.objects.published()):
-        for happening in story.happenings():
-            tallies[happening.topic].add(
-                story, happening, owed=bool(story.mentions) and not happening.good_news
-            )
-            if happening.topic == "corrections":
-                proposers.update(*(event.proposers for event in story.corrections()))
-    return _content(tallies) | {"thanks": sorted(proposers)}
+    for history in _changed(Revision.objects.all(), start, end, Mention.objects.published()):
+        for change in history.net_changes():
+            by_topic[change.topic].add(history, change, owed=bool(history.mentions) and not change.good_news)
+            if change.topic == "corrections":
+                proposers.update(*(event.proposers for event in history.corrections()))
+    return _content(by_topic) | {"thanks": sorted(proposers)}
 
 
 def to_shown(shown: QuerySet[Mention], start: int, end: int, *, good_news: bool = True) -> Content:
     """The changes to figures that were shown, with none left out. It is empty if there are none."""
-    tallies: dict[Topic, _Tally] = defaultdict(_Tally)
-    for story in _changed(
+    by_topic: dict[Topic, _TopicChanges] = defaultdict(_TopicChanges)
+    for history in _changed(
         Revision.objects.filter(record_id__in=shown.values("record_id")), start, end, shown
     ):
-        for happening in story.happenings():
-            if good_news or not happening.good_news:
-                tallies[happening.topic].add(story, happening, owed=True)
-    return _content(tallies)
+        for change in history.net_changes():
+            if good_news or not change.good_news:
+                by_topic[change.topic].add(history, change, owed=True)
+    return _content(by_topic)

@@ -1,6 +1,6 @@
-"""The worker's side of a mailing: claim a batch, book its time, and hand over one letter after another.
+"""The worker's side of a mailing: claim a batch, book its time, and hand over one message after another.
 
-Just before a letter is handed over, one conditional UPDATE turns its row from pending to uncertain. Only
+Just before a message is handed over, one conditional UPDATE turns its row from pending to uncertain. Only
 one worker can win that, and nothing but a clear answer from the server or an editor turns it back. So a
 worker may die, stall or run twice at any point, and no reader gets the issue twice.
 """
@@ -36,7 +36,7 @@ _ENDS_A_BATCH = (
 PENDING, SENT, FAILED, UNCERTAIN = Delivery.Status
 
 
-def _gap() -> timedelta:
+def _interval() -> timedelta:
     return timedelta(minutes=1) / int(settings.DIGEST_MAILS_PER_MINUTE)
 
 
@@ -46,9 +46,9 @@ def _lease() -> timedelta:
 
 @dataclass
 class _Batch:
-    """`going` finds the mailing for as long as this run of it should go on."""
+    """`active` finds the mailing for as long as this run of it should go on."""
 
-    going: QuerySet[Mailing]
+    active: QuerySet[Mailing]
     claim: uuid.UUID
     deliveries: list[Delivery]
     starts_at: datetime
@@ -62,51 +62,51 @@ class _Batch:
 
 
 def send_batch(issue_id: int, run: int) -> None:
-    going = Mailing.objects.filter(pk=issue_id, run=run, status=Mailing.Status.SENDING)
-    mailing = going.select_related("issue").first()
+    active = Mailing.objects.filter(pk=issue_id, run=run, status=Mailing.Status.SENDING)
+    mailing = active.select_related("issue").first()
     if mailing is None:
         return
     hours = settings.DIGEST_OVERDUE_HOURS
     waiting = mailing.deliveries.filter(status=PENDING)
     if mailing.moved_at < timezone.now() - timedelta(hours=hours) and waiting.exists():
         why = f"Nothing was delivered for {counted(hours, 'hour')}. Resume it if the issue is still news."
-        mailings.hold(issue_id, f"{why} {mailing.trouble}".strip())
+        mailings.pause_because(issue_id, f"{why} {mailing.trouble}".strip())
         return
-    batch = _claimed(mailing, going)
+    batch = _claimed(mailing, active)
     try:
         last = _send(batch, messages.RenderedIssue(mailing.issue)) if batch.deliveries else None
     finally:
         batch.release()
-    _follow_up(mailing, going, last)
+    _follow_up(mailing, active, last)
 
 
 @transaction.atomic
-def _claimed(mailing: Mailing, going: QuerySet[Mailing]) -> _Batch:
+def _claimed(mailing: Mailing, active: QuerySet[Mailing]) -> _Batch:
     pace, _ = Pace.objects.select_for_update().get_or_create()
     now, claim = timezone.now(), uuid.uuid4()
     due = mailing.deliveries.filter(status=PENDING, due_at__lte=now)
-    size = min(MAX_PER_BATCH, max(1, timedelta(seconds=BATCH_SECONDS) // _gap()))
+    size = min(MAX_PER_BATCH, max(1, timedelta(seconds=BATCH_SECONDS) // _interval()))
     if pace.free_at > now + timedelta(seconds=BATCH_SECONDS):
         size = 0  # a long wait is spent in the queue, where it holds no thread
     deliveries = list(due.select_related("subscriber").order_by("due_at", "pk")[:size])
     starts_at = max(now, pace.free_at)
-    pace.free_at = starts_at + _gap() * len(deliveries)
+    pace.free_at = starts_at + _interval() * len(deliveries)
     pace.save()
     due.filter(pk__in=[row.pk for row in deliveries]).update(claim=claim, due_at=pace.free_at + _lease())
-    return _Batch(going, claim, deliveries, starts_at)
+    return _Batch(active, claim, deliveries, starts_at)
 
 
 def _wait_until(moment: datetime) -> None:
     time.sleep(max((moment - timezone.now()).total_seconds(), 0))
 
 
-def _send(batch: _Batch, edition: messages.RenderedIssue) -> Outcome:
-    """Returns the last letter's outcome."""
+def _send(batch: _Batch, issue: messages.RenderedIssue) -> Outcome:
+    """Returns the last message's outcome."""
     outcome, refusals, delivered = Outcome(DeliveryResult.CALLED_OFF), 0, False
     with transport.connected() as server:
         for place, delivery in enumerate(batch.deliveries):
-            _wait_until(batch.starts_at + _gap() * place)
-            outcome = _deliver(batch, delivery, edition, server)
+            _wait_until(batch.starts_at + _interval() * place)
+            outcome = _deliver(batch, delivery, issue, server)
             delivered |= outcome.fate is DeliveryResult.SENT
             refusals = refusals + 1 if outcome.fate is DeliveryResult.REFUSED else 0
             if refusals == MAX_REFUSALS_IN_A_ROW:
@@ -114,12 +114,12 @@ def _send(batch: _Batch, edition: messages.RenderedIssue) -> Outcome:
             if outcome.fate in _ENDS_A_BATCH:
                 break
     if delivered:
-        batch.going.update(moved_at=timezone.now(), outages=0, trouble="")
+        batch.active.update(moved_at=timezone.now(), outages=0, trouble="")
     return outcome
 
 
 def _deliver(
-    batch: _Batch, delivery: Delivery, edition: messages.RenderedIssue, server: transport.Transport
+    batch: _Batch, delivery: Delivery, issue: messages.RenderedIssue, server: transport.Transport
 ) -> Outcome:
     subscriber, row = delivery.subscriber, batch.row(delivery)
     if subscriber is None or subscriber.status != Subscriber.Status.ACTIVE:
@@ -128,50 +128,50 @@ def _deliver(
 
     def about_to_hand_over() -> bool:
         answered_by = timezone.now() + _lease()
-        still_wanted = row.filter(Exists(batch.going), status=PENDING, subscriber=subscriber)
+        still_wanted = row.filter(Exists(batch.active), status=PENDING, subscriber=subscriber)
         return bool(still_wanted.update(status=UNCERTAIN, due_at=answered_by, detail=_UNANSWERED))
 
-    fate, detail = server.send(edition.to(subscriber), about_to_hand_over)
+    result, detail = server.send(issue.to(subscriber), about_to_hand_over)
     # Servers quote the address, and their words are kept after a reader has left.
-    outcome = Outcome(fate, re.sub(re.escape(subscriber.email), "…", detail, flags=re.IGNORECASE))
+    outcome = Outcome(result, re.sub(re.escape(subscriber.email), "…", detail, flags=re.IGNORECASE))
     _record(row, delivery, outcome)
     return outcome
 
 
 def _record(row: QuerySet[Delivery], delivery: Delivery, outcome: Outcome) -> None:
-    fate, attempts = outcome.fate, delivery.attempts
+    result, attempts = outcome.fate, delivery.attempts
     settled = {"claim": None, "attempts": attempts + 1, "detail": outcome.detail}
-    if fate is DeliveryResult.SENT:
+    if result is DeliveryResult.SENT:
         # Whoever holds the row by now, it has gone.
         Delivery.objects.filter(pk=delivery.pk).update(status=SENT, **settled)
-    elif fate is DeliveryResult.UNCERTAIN:
+    elif result is DeliveryResult.UNCERTAIN:
         row.update(status=UNCERTAIN, **settled)
-    elif fate is DeliveryResult.LATER and attempts < len(RETRY_AFTER):
+    elif result is DeliveryResult.LATER and attempts < len(RETRY_AFTER):
         row.update(status=PENDING, due_at=timezone.now() + RETRY_AFTER[attempts], **settled)
-    elif fate in (DeliveryResult.LATER, DeliveryResult.REFUSED, DeliveryResult.NO_MAILBOX):
+    elif result in (DeliveryResult.LATER, DeliveryResult.REFUSED, DeliveryResult.NO_MAILBOX):
         with transaction.atomic():
             row.update(status=FAILED, **settled)
-            if fate is DeliveryResult.NO_MAILBOX:
+            if result is DeliveryResult.NO_MAILBOX:
                 Subscriber.objects.filter(deliveries=delivery).update(status=Subscriber.Status.SUPPRESSED)
-    elif fate is not DeliveryResult.CALLED_OFF:
-        row.update(status=PENDING, detail="")  # the server's trouble costs the reader no attempt
+    elif result is not DeliveryResult.CALLED_OFF:
+        row.update(status=PENDING, detail="")  # the server's fault does not count as an attempt
 
 
 @transaction.atomic
-def _follow_up(mailing: Mailing, going: QuerySet[Mailing], last: Outcome | None) -> None:
-    if not going.select_for_update().exists():
+def _follow_up(mailing: Mailing, active: QuerySet[Mailing], last: Outcome | None) -> None:
+    if not active.select_for_update().exists():
         return
     if last and last.fate is DeliveryResult.MISCONFIGURED:
-        mailings.hold(mailing.pk, f"The mail server refuses our mail: {last.detail}")
+        mailings.pause_because(mailing.pk, f"The mail server refuses our mail: {last.detail}")
         return
     due_at = mailing.deliveries.filter(mailings.outstanding()).aggregate(next=Min("due_at"))["next"]
     if due_at is None:
-        going.update(status=Mailing.Status.FINISHED, trouble="")
+        active.update(status=Mailing.Status.FINISHED, trouble="")
         return
     bookable_at = Pace.objects.get().free_at - timedelta(seconds=BATCH_SECONDS)
     delay = max(max(due_at, bookable_at) - timezone.now(), timedelta())
     if last and last.fate is DeliveryResult.OUTAGE:
-        going.update(outages=F("outages") + 1, trouble=f"The mail server is out of reach: {last.detail}")
+        active.update(outages=F("outages") + 1, trouble=f"The mail server is unavailable: {last.detail}")
         delay = max(delay, timedelta(seconds=min(2 ** min(mailing.outages, 10), 300)))
     elif mailing.deliveries.filter(mailings.outstanding(), claim__isnull=False).exists():
         delay = min(delay, timedelta(seconds=BATCH_SECONDS))  # another worker may hand its rows back early

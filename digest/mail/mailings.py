@@ -24,7 +24,7 @@ def readers() -> QuerySet[Subscriber]:
 
 
 def send_test(*, actor: User, issue: Issue, to: str) -> str:
-    """Sent at once, so that the editor hears what the server said."""
+    """Sent at once, so that the editor sees what the server said."""
     drafting.permit(actor, "send")
     email = subscriptions.address(to)
     TESTS.spend(actor_id(actor))
@@ -48,24 +48,24 @@ def start(*, actor: User | None, issue_id: int) -> Mailing:
         Delivery.objects.bulk_create(Delivery(mailing=mailing, subscriber_id=reader) for reader in batch)
     if not mailing.deliveries.exists():
         raise NotAllowed("Nobody is subscribed, so there is nobody to mail.", code="no_readers")
-    _set_going(mailing)
+    _enqueue_batches(mailing)
     return mailing
 
 
-def _set_going(mailing: Mailing) -> None:
+def _enqueue_batches(mailing: Mailing) -> None:
     for _ in range(settings.DIGEST_CONNECTIONS):
         jobs.enqueue("digest.send_batch", issue_id=mailing.pk, run=mailing.run)
 
 
-def hold(issue_id: int, why: str) -> None:
-    """Workers stop before their next letter."""
-    going = Mailing.objects.filter(pk=issue_id, status=Mailing.Status.SENDING)
-    going.update(status=Mailing.Status.PAUSED, trouble=why)
+def pause_because(issue_id: int, why: str) -> None:
+    """Workers stop before their next message."""
+    active = Mailing.objects.filter(pk=issue_id, status=Mailing.Status.SENDING)
+    active.update(status=Mailing.Status.PAUSED, trouble=why)
 
 
 def pause(*, actor: User, issue_id: int) -> None:
     drafting.permit(actor, "send")
-    hold(issue_id, "An editor paused it.")
+    pause_because(issue_id, "An editor paused it.")
 
 
 @transaction.atomic
@@ -80,17 +80,17 @@ def resume(*, actor: User, issue_id: int, again: str | None = None, only: int | 
         raise NotAllowed("This issue has not been mailed yet.")
     if again not in (None, Delivery.Status.FAILED, Delivery.Status.UNCERTAIN):
         raise NotAllowed("Only failed or uncertain mail can be sent again.")
-    settled = mailing.deliveries.filter(~_held(), subscriber__status=Subscriber.Status.ACTIVE)
+    settled = mailing.deliveries.filter(~_is_claimed(), subscriber__status=Subscriber.Status.ACTIVE)
     chosen = settled if only is None else settled.filter(pk=only)
     chosen.filter(status=again).update(status=Delivery.Status.PENDING, attempts=0)
     settled.filter(status=Delivery.Status.PENDING).update(claim=None, due_at=now)
     mailing.status, mailing.trouble, mailing.outages, mailing.moved_at = Mailing.Status.SENDING, "", 0, now
     mailing.run += 1
     mailing.save()
-    _set_going(mailing)
+    _enqueue_batches(mailing)
 
 
-def _held() -> Q:
+def _is_claimed() -> Q:
     return Q(claim__isnull=False, due_at__gt=timezone.now())
 
 
@@ -111,8 +111,8 @@ class Progress:
 
 
 def outstanding() -> Q:
-    """A letter that a living worker is handing over at this moment is not yet uncertain."""
-    return Q(status=Delivery.Status.PENDING) | Q(status=Delivery.Status.UNCERTAIN) & _held()
+    """A message that a running worker is handing over at this moment is not yet uncertain."""
+    return Q(status=Delivery.Status.PENDING) | Q(status=Delivery.Status.UNCERTAIN) & _is_claimed()
 
 
 def progress(mailing: Mailing) -> Progress:
@@ -127,7 +127,7 @@ def progress(mailing: Mailing) -> Progress:
     )
 
 
-def troubled(mailing: Mailing) -> QuerySet[Delivery]:
+def undelivered(mailing: Mailing) -> QuerySet[Delivery]:
     """The deliveries that an editor may need to look into."""
-    unsent = mailing.deliveries.exclude(status=Delivery.Status.SENT).exclude(detail="").exclude(_held())
+    unsent = mailing.deliveries.exclude(status=Delivery.Status.SENT).exclude(detail="").exclude(_is_claimed())
     return unsent.select_related("subscriber").order_by("-status", "pk")

@@ -86,7 +86,7 @@ class RenderedIssue:
             f"Read on the web: <{reading.url}>\nUnsubscribe: <{self._blank}>\n"
         )
 
-    def _letter(self, subject: str, to: str, leave_at: str, headers: dict[str, str]) -> Message:
+    def _message(self, subject: str, to: str, leave_at: str, headers: dict[str, str]) -> Message:
         text, html = (part.replace(self._blank, leave_at) for part in (self._text, self._html))
         common = {"List-Id": f"HighVRAM digest <digest.{_host()}>", "Auto-Submitted": "auto-generated"}
         return Message(subject, text, html, to, headers | common)
@@ -101,11 +101,11 @@ class RenderedIssue:
             "List-Archive": f"<{iri_to_uri(absolute(reverse('digest:archive')))}>",
             "Precedence": "bulk",
         }
-        return self._letter(self.subject, subscriber.email, url, headers)
+        return self._message(self.subject, subscriber.email, url, headers)
 
     def as_test(self, address: str) -> Message:
         headers = {"Message-ID": make_msgid(domain=_host())}
-        return self._letter(f"[Test] {self.subject}", address, absolute(reverse("digest:archive")), headers)
+        return self._message(f"[Test] {self.subject}", address, absolute(reverse("digest:archive")), headers)
 
 
 def confirmation(subscriber: Subscriber) -> Message:

@@ -1,7 +1,7 @@
-"""Handing one letter to the mail server, and knowing exactly how far it got.
+"""Handing one message to the mail server, and knowing exactly how far it got.
 
 Django's `send()` raises the same error whether or not the server had the whole message. Retrying then
-repeats some readers, and not retrying skips others. So with an SMTP server, this speaks the steps itself.
+repeats some readers, and not retrying skips others. So with an SMTP server, this sends each command itself.
 """
 
 import re
@@ -48,13 +48,13 @@ class Transport:
         self.backend = backend
 
     def send(self, letter: Message, about_to_hand_over: Callable[[], bool] = lambda: True) -> Outcome:
-        """The callback comes at the last moment at which nothing has been sent, and may call it off."""
+        """The callback comes at the last moment at which nothing has been sent, and may cancel it."""
         try:
             self.backend.open()
             connection = getattr(self.backend, "connection", None)
             if not isinstance(connection, smtplib.SMTP):
-                return self._send_whole(letter, about_to_hand_over)
-            return _converse(connection, letter, about_to_hand_over)
+                return self._send_by_backend(letter, about_to_hand_over)
+            return _send_by_smtp(connection, letter, about_to_hand_over)
         except smtplib.SMTPResponseException as error:
             return _refusal(Step.SESSION, error.smtp_code, error.smtp_error)
         except smtplib.SMTPNotSupportedError as error:
@@ -62,16 +62,16 @@ class Transport:
         except OSError as error:
             return Outcome(DeliveryResult.OUTAGE, _error(error))
 
-    def _send_whole(self, letter: Message, about_to_hand_over: Callable[[], bool]) -> Outcome:
+    def _send_by_backend(self, message: Message, about_to_hand_over: Callable[[], bool]) -> Outcome:
         if not about_to_hand_over():
             return Outcome(DeliveryResult.CALLED_OFF)
-        self.backend.send_messages([letter])
+        self.backend.send_messages([message])
         return Outcome(DeliveryResult.SENT)
 
 
-def _converse(server: smtplib.SMTP, letter: Message, about_to_hand_over: Callable[[], bool]) -> Outcome:
-    data = re.sub(rb"(?m)^\.", b"..", letter.wire_bytes().removesuffix(b"\r\n")) + b"\r\n.\r\n"
-    if refusal := _envelope(server, letter):
+def _send_by_smtp(server: smtplib.SMTP, message: Message, about_to_hand_over: Callable[[], bool]) -> Outcome:
+    data = re.sub(rb"(?m)^\.", b"..", message.wire_bytes().removesuffix(b"\r\n")) + b"\r\n.\r\n"
+    if refusal := _send_envelope(server, message):
         with suppress(OSError):
             server.rset()
         return refusal
@@ -105,12 +105,12 @@ def _has_hung_up(server: smtplib.SMTP) -> bool:
         return bool(selector.select(0))
 
 
-def _envelope(server: smtplib.SMTP, letter: Message) -> Outcome | None:
+def _send_envelope(server: smtplib.SMTP, message: Message) -> Outcome | None:
     server.ehlo_or_helo_if_needed()
-    code, text = server.mail(parseaddr(sanitize_address(letter.from_email, "utf-8"))[1])
+    code, text = server.mail(parseaddr(sanitize_address(message.from_email, "utf-8"))[1])
     if code != 250:
         return _refusal(Step.SESSION, code, text)
-    code, text = server.rcpt(letter.to[0])
+    code, text = server.rcpt(message.to[0])
     if code not in (250, 251):
         return _refusal(Step.RECIPIENT, code, text)
     code, text = server.docmd("DATA")

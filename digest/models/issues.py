@@ -19,7 +19,7 @@ class IssueQuerySet(models.QuerySet["Issue"]):
 class Issue(models.Model):
     """What the log's entries from `start` up to `end` came to, and what the editor added.
 
-    Published issues tile the log. A correction to an issue is an issue too, with an empty range.
+    Published issues cover the log with no gap or overlap. A correction is an issue too, with an empty range.
     """
 
     class Status(models.TextChoices):
@@ -87,12 +87,12 @@ class MentionQuerySet(models.QuerySet["Mention"]):
 
 
 class Mention(models.Model):
-    """A figure that an issue shows. Readers are owed word of any later change to it."""
+    """A figure that an issue shows. Readers must be told of any later change to it."""
 
     issue = models.ForeignKey(Issue, models.CASCADE, related_name="mentions", db_index=False)
     record_id = KeyField(db_index=True)
     revision = models.IntegerField()
-    # A redaction may erase that revision, and readers are still owed what they were told.
+    # A redaction may erase that revision, and a correction must still say what readers were told.
     value = models.TextField()
     label = models.TextField()
 
@@ -104,7 +104,7 @@ class Mention(models.Model):
 
 
 class Week(models.Model):
-    """A week whose hour has come. The row is what makes its draft happen once."""
+    """A week whose draft is due. The row is what makes its draft happen once."""
 
     name = models.TextField(primary_key=True, help_text="An ISO week, such as 2026-W53.")
     done_at = models.DateTimeField(null=True)

@@ -1,4 +1,4 @@
-"""The admin's form for a redaction: a box for each piece of text in the record."""
+"""The admin's form for a redaction: a field for each piece of text in the record."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from records.domain.fields import FIELDS, Json
 from records.domain.records import Record
 
 
-def _box(label: str, help_text: str = "", **options: Any) -> forms.CharField:
+def _textarea(label: str, help_text: str = "", **options: Any) -> forms.CharField:
     widget = forms.Textarea({"rows": 2, "spellcheck": "false"})
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget, **options)
 
@@ -37,19 +37,19 @@ def _pieces(record: Record) -> Iterator[_Piece]:
 
 class RedactionForm(forms.Form):
     revision = forms.IntegerField(widget=forms.HiddenInput)
-    text = _box(
+    text = _textarea(
         "Other text to erase",
         "A phrase a line, erased wherever it stands: for text in a reason, raw output or an earlier revision.",
     )
-    reason = _box("Public reason", "Shown in the history of each record. Do not quote the text.")
-    private_note = _box("Private note", "For moderators only.")
+    reason = _textarea("Public reason", "Shown in the history of each record. Do not quote the text.")
+    private_note = _textarea("Private note", "For moderators only.")
 
     def __init__(self, record: Record, data: Any = None) -> None:
         super().__init__(data, initial={"revision": record.revision}, label_suffix="")
         self.pieces = {f"piece_{number}": piece for number, piece in enumerate(_pieces(record))}
         for name, (path, place, text) in self.pieces.items():
             where = "" if place is None else f" {place + 1}" if isinstance(place, int) else f": {place}"
-            self.fields[name] = _box(FIELDS[path].title + where, initial=text)
+            self.fields[name] = _textarea(FIELDS[path].title + where, initial=text)
 
     def general(self) -> list[BoundField]:
         return [self[name] for name in ("text", "reason", "private_note")]

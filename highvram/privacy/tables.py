@@ -1,6 +1,6 @@
 """Taking a redaction's text out of every ordinary table.
 
-It goes by the models and not by a list of them, so a table that is added later is covered from its first day.
+It goes by the models and not by a list of them, so a table that is added later is covered too.
 """
 
 from collections.abc import Iterator
@@ -94,7 +94,7 @@ def _may_have(column: str, phrase: Phrase) -> Q:
     def has(text: str) -> Q:
         return Q(*((f"{column}__icontains", run) for run in sorted(runs_in(text), key=len)[-3:] or [""]))
 
-    return has(phrase.text) | (has(phrase.stump) & (Q((f"{column}__contains", "…")) | has("u2026")))
+    return has(phrase.text) | (has(phrase.prefix) & (Q((f"{column}__contains", "…")) | has("u2026")))
 
 
 def _candidates(

@@ -1,4 +1,4 @@
-"""Finding a phrase that is to be erased, in whatever spelling a store has given it, and taking it out."""
+"""Finding a phrase that is to be erased, however it was escaped for storage, and taking it out."""
 
 import html
 import json
@@ -9,22 +9,28 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from records.compat.deprecation import deprecated, renamed_attribute
 from records.domain import free_text
 from records.domain.fields import SETUP
 from records.domain.free_text import Place
 
 REMOVED = "[removed]"
 ID_TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*(?<!\.)")
-# Keys under which strangers write the same words, because they describe the same things.
+# Keys under which different authors write the same words, because they describe the same things.
 TECHNICAL = {*SETUP, "tags", "locator", "kind", "statistic", "dispersion_kind", "timing_definition"}
 _WORDLIKE = re.compile(r"[^\W_\u0e00-\u0eff\u2e80-\U0010ffff]")  # scripts with spaces between words
 _MIN_PREFIX = 10
 
 
-class Reach(StrEnum):
+class Scope(StrEnum):
+    """Where a phrase is erased."""
+
     EVERYWHERE = "everywhere"
     SOURCE = "source"  # the record's source, and what was written about it
     FIELD = "field"  # only the named field
+
+
+Reach = Scope  # its name in release 0.1.0
 
 
 def runs_in(text: str) -> list[str]:
@@ -51,7 +57,7 @@ def _spellings(character: str) -> str:
 @dataclass(frozen=True)
 class Phrase:
     text: str
-    reach: Reach = Reach.EVERYWHERE
+    reach: Scope = Scope.EVERYWHERE
     technical: bool = False  # whether it was taken out of a technical field
 
     @cached_property
@@ -60,7 +66,7 @@ class Phrase:
         words = " ".join(self.text.split())
         start = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))" if _WORDLIKE.match(words[0]) else ""
         end = r"(?![^\W_])" if _WORDLIKE.match(words[-1]) else ""
-        flags = re.IGNORECASE if self.reach is Reach.EVERYWHERE else re.NOFLAG
+        flags = re.IGNORECASE if self.reach is Scope.EVERYWHERE else re.NOFLAG
         return re.compile(f"{start}(?:{re.escape(words)}|{''.join(map(_spellings, words))}){end}", flags)
 
     @cached_property
@@ -72,17 +78,23 @@ class Phrase:
         return re.compile("".join([first, *(f'(?>[^"]*?{run})' for run in rest)]).encode())
 
     @property
-    def stump(self) -> str:
+    def prefix(self) -> str:
         return self.text[:_MIN_PREFIX]
 
-    def without_stumps(self, text: str) -> str:
+    def without_truncated(self, text: str) -> str:
         """Messages quote long text by its start and an ellipsis."""
         *cut, last = text.split("…")
         for place, part in enumerate(cut):
-            start = part.rfind(self.stump)
+            start = part.rfind(self.prefix)
             if start >= 0 and len(self.text) > _MIN_PREFIX and self.text.startswith(part[start:]):
                 cut[place] = part[:start] + REMOVED
         return "…".join([*cut, last])
+
+    stump = renamed_attribute("prefix")
+
+    def without_stumps(self, text: str) -> str:
+        deprecated("Phrase.without_stumps", "without_truncated")
+        return self.without_truncated(text)
 
 
 class Scrubber:
@@ -104,8 +116,8 @@ class Scrubber:
     def text(self, text: str, *, technical: bool = False) -> str:
         text = self._rewritten.get(text, text)
         for phrase in self.phrases:
-            if phrase.reach is Reach.EVERYWHERE or phrase.technical or not technical:
-                text = phrase.without_stumps(phrase.pattern.sub(self._replacement, text))
+            if phrase.reach is Scope.EVERYWHERE or phrase.technical or not technical:
+                text = phrase.without_truncated(phrase.pattern.sub(self._replacement, text))
         return text
 
     def _replacement(self, found: re.Match[str]) -> str:

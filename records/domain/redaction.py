@@ -1,6 +1,6 @@
 """What a redaction erases. The admin gives new values; what they leave out of the old ones is the text.
 
-Erasing cannot be undone, so a phrase reaches other people's records only if it is unlikely to be there by chance.
+Erasing cannot be undone, so a phrase goes from other people's records only if it is unlikely to be there by chance.
 """
 
 import re
@@ -15,10 +15,10 @@ from records.domain import labels
 from records.domain.events import Corrected, Event, Redacted
 from records.domain.fields import FIELDS, Json, differences, value_at
 from records.domain.names import Catalogue
-from records.domain.phrases import TECHNICAL, Phrase, Reach, Scrubber
+from records.domain.phrases import TECHNICAL, Phrase, Scope, Scrubber
 from records.domain.records import Record
 
-MAX_OTHER_AUTHORS = 10  # a phrase that more of them use is a commonplace
+MAX_OTHER_AUTHORS = 10  # a phrase that more of them use is too common to erase everywhere
 MIN_NAMED_BYTES = 4
 _CONTACT = re.compile(r"[\w.%+-]+@[\w-]+(?:\.[\w-]+)+|\+[0-9][0-9 ()-]{6,}[0-9]")
 _PLAIN_WORDS = re.compile(r"[A-Z]?[a-z]+(?: [a-z]+)*")
@@ -84,9 +84,9 @@ def _guesses(old: str, new: str | None, path: str) -> Iterator[Phrase]:
         cuts.append(old.strip())
     for cut in cuts:
         if _is_distinctive(cut, path):
-            yield Phrase(cut, Reach.EVERYWHERE, technical)
+            yield Phrase(cut, Scope.EVERYWHERE, technical)
         else:
-            yield Phrase(cut, Reach.SOURCE if any(map(str.isalpha, cut)) else Reach.FIELD, technical)
+            yield Phrase(cut, Scope.SOURCE if any(map(str.isalpha, cut)) else Scope.FIELD, technical)
 
 
 def _nearest(old: str, candidates: Sequence[str]) -> str | None:
@@ -98,12 +98,12 @@ def erasure_of(past: Sequence[Json], content: Json, paths: Iterable[str], named:
     """What goes when these fields of a record, in each of its revisions, become as they are in `content`."""
     erasure = Erasure()
     for text in filter(None, map(str.strip, named)):
-        reach = Reach.EVERYWHERE if len(text.encode()) >= MIN_NAMED_BYTES else Reach.SOURCE
-        erasure.certain.append(Phrase(text, reach, technical=True))
+        scope = Scope.EVERYWHERE if len(text.encode()) >= MIN_NAMED_BYTES else Scope.SOURCE
+        erasure.certain.append(Phrase(text, scope, technical=True))
     for path in paths:
         news = _texts(path, value_at(content, path))
         olds = dict.fromkeys(text for earlier in past for text in _texts(path, value_at(earlier, path)))
-        # A list entry that the others merely outlive was removed, not edited.
+        # A list entry that was there before is not an edit of one that has gone.
         edited = [text for text in news if text not in olds or FIELDS[path].kind.of is None]
         for old in (text for text in olds if not any(text in new for new in news)):
             new = _nearest(old, edited)
@@ -123,7 +123,7 @@ class Commonness:
     def __init__(self, phrases: Iterable[Phrase], own: Record, catalogue: Catalogue) -> None:
         self._own = own.source
         self.phrases = {
-            phrase.text: replace(phrase, reach=Reach.FIELD)
+            phrase.text: replace(phrase, reach=Scope.FIELD)
             if _is_catalogued(phrase.text, catalogue)
             else phrase
             for phrase in phrases
@@ -134,7 +134,7 @@ class Commonness:
         return Scrubber(
             phrase
             for phrase in self.phrases.values()
-            if phrase.reach is Reach.EVERYWHERE or (phrase.technical and phrase.reach is Reach.SOURCE)
+            if phrase.reach is Scope.EVERYWHERE or (phrase.technical and phrase.reach is Scope.SOURCE)
         )
 
     def see(self, content: Json, *, published: bool = True) -> None:
@@ -148,19 +148,19 @@ class Commonness:
                 continue
             authors = self._authors[phrase.text]
             authors.add(source["author"] or source["key"])
-            if alone.is_in(_vocabulary(content, phrase)):
+            if alone.is_in(_naming_parts(content, phrase)):
                 self.phrases[phrase.text] = replace(
-                    phrase, reach=Reach.FIELD if phrase.technical else Reach.SOURCE
+                    phrase, reach=Scope.FIELD if phrase.technical else Scope.SOURCE
                 )
             elif len(authors) > MAX_OTHER_AUTHORS:
-                self.phrases[phrase.text] = replace(phrase, reach=Reach.SOURCE)
+                self.phrases[phrase.text] = replace(phrase, reach=Scope.SOURCE)
 
 
-def _vocabulary(content: Json, phrase: Phrase) -> Any:
-    """The parts of a stranger's record in which finding the phrase shows it to be a common name."""
+def _naming_parts(content: Json, phrase: Phrase) -> Any:
+    """The parts of another author's record in which finding the phrase shows it to be a common name."""
     if phrase.technical and len(phrase.text) < 12:
         return content
-    # A handle in a stranger's model path is that model's name. Several words there are still prose.
+    # A handle in another author's model path is that model's name. Several words there are still prose.
     paths = _TECHNICAL_FIELDS if phrase.technical or " " not in phrase.text else _NAMING_FIELDS
     return [urlsplit(content["source"]["url"] or "").hostname, *(value_at(content, path) for path in paths)]
 

@@ -15,7 +15,7 @@ from records import queries, services
 from records.domain import corrections, redaction
 from records.domain.errors import Invalid
 from records.domain.fields import FIELDS, Json, value_at
-from records.domain.phrases import ID_TOKEN, Phrase, Reach, Scrubber
+from records.domain.phrases import ID_TOKEN, Phrase, Scope, Scrubber
 from records.domain.records import Record, Status
 from records.infra import batching, jobs
 from records.infra.db import vacuum
@@ -91,15 +91,15 @@ def search(
     record.must_be_at(seen)
     erasure.guessed = _narrowed(erasure.guessed, record, waiting)
 
-    def scrubber(*reaches: Reach) -> Scrubber:
-        phrases = [phrase for phrase in erasure.phrases if phrase.reach in reaches]
+    def scrubber(*scopes: Scope) -> Scrubber:
+        phrases = [phrase for phrase in erasure.phrases if phrase.reach in scopes]
         finder = Scrubber(phrases)
         rewritten = {
             old: new for old, new in erasure.rewritten.items() if len(old) > 30 and finder.is_in(old)
         }
         return Scrubber(phrases, rewritten, cache(_is_id))
 
-    anywhere, near = scrubber(Reach.EVERYWHERE), scrubber(Reach.EVERYWHERE, Reach.SOURCE)
+    anywhere, near = scrubber(Scope.EVERYWHERE), scrubber(Scope.EVERYWHERE, Scope.SOURCE)
     found = Search(record, content, paths, erasure.phrases, anywhere, near, set())
     found.catch_up()
     return found
@@ -214,19 +214,19 @@ def apply(log: Writer, made: Plan, reason: str, cause: Cause) -> None:
         withdrawn_at=timezone.now()
     )
     Export.objects.all().delete()
-    owed = jobs.enqueue("records.clear_erased", delay=_JOB_DELAY)
-    transaction.on_commit(lambda: _clear_now(owed), robust=True)
+    job = jobs.enqueue("records.clear_erased", delay=_JOB_DELAY)
+    transaction.on_commit(lambda: _clear_now(job), robust=True)
 
 
-def _clear_now(owed: Job) -> None:
+def _clear_now(job: Job) -> None:
     if store.size() > _MAX_VACUUMED_INLINE:
         storage.delete_unused()
     else:
         clear_erased()
-        owed.delete()
+        job.delete()
 
 
 def clear_erased() -> None:
-    """What follows the commit. It needs no word of the text, so a job can owe it."""
+    """What follows the commit. It needs none of the erased text, so it can be left to a job."""
     storage.delete_unused()
     vacuum.run()

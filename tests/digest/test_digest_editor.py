@@ -96,7 +96,7 @@ def test_the_editors_day(page, desk, smtp, contributor, moderator, settings, liv
     expect(count("Pending")).to_have_text("6")
     jobs.run_due()
     expect(count("Sent")).to_have_text("3")
-    expect(page.get_by_text("The mail server is out of reach")).to_be_visible()
+    expect(page.get_by_text("The mail server is unavailable")).to_be_visible()
     smtp.on_sender = lambda sender: None
     with page.expect_navigation():
         press("Try pending now")

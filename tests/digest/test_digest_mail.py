@@ -179,7 +179,7 @@ def test_forgetting_an_address_leaves_it_in_no_row(smtp, editor, issue):
     assert "reader0" not in repr([list(model.objects.values()) for model in (Subscriber, Delivery, Job)])
 
 
-# The letter
+# The message
 
 
 @pytest.mark.sqlite
@@ -216,7 +216,7 @@ def test_a_full_issue_is_small_enough_not_to_be_clipped(starter):
 
 
 @pytest.mark.sqlite
-def test_without_a_mail_server_letters_are_files(settings, tmp_path, editor, issue):
+def test_without_a_mail_server_messages_are_files(settings, tmp_path, editor, issue):
     settings.EMAIL_BACKEND, settings.EMAIL_FILE_PATH = (
         "django.core.mail.backends.filebased.EmailBackend",
         tmp_path / "m",
@@ -301,7 +301,9 @@ def test_a_server_that_refuses_everything_pauses_the_send_and_suppresses_nobody(
     assert mailings.readers().count() == 15
 
 
-def test_an_unanswered_letter_is_uncertain_and_goes_again_only_if_the_editor_says(smtp, editor, issue, clock):
+def test_an_unanswered_message_is_uncertain_and_goes_again_only_if_the_editor_says(
+    smtp, editor, issue, clock
+):
     everyone = readers(4)
     smtp.on_message = lambda address: DROP if address in everyone[:2] else None
     mailing = send(editor, issue)
@@ -436,13 +438,13 @@ def test_a_thousand_readers_by_two_workers_through_an_outage_and_a_kill(
         assert len(smtp.received) < 1000
         wait_for(finished, "the rest")
 
-        # Only a letter in flight at one of the two faults is in doubt, and the editor is told which.
-        progress, doubtful = mailings.progress(mailing), list(mailings.troubled(mailing))
+        # Only a message in flight at one of the two faults is in doubt, and the editor is told which.
+        progress, doubtful = mailings.progress(mailing), list(mailings.undelivered(mailing))
         assert progress == Progress(pending=0, sent=1000 - len(doubtful), failed=0, uncertain=len(doubtful))
         assert len(doubtful) <= 2 * settings.DIGEST_CONNECTIONS
         for delivery in doubtful:
             if not smtp.to(delivery.subscriber.email):  # the server's own log
                 mailings.resume(actor=editor, issue_id=issue.pk, again="uncertain", only=delivery.pk)
-        wait_for(finished, "the letters that the server never had")
+        wait_for(finished, "the messages that the server never had")
 
     assert Counter(smtp.recipients) == Counter(everyone)

@@ -1,4 +1,4 @@
-"""Redacting from the admin: first what it would reach, then the thing itself."""
+"""Redacting from the admin: a preview of what it would erase, then the redaction."""
 
 from typing import Any, cast
 
@@ -12,27 +12,29 @@ from highvram.http.errors import status_of
 from highvram.privacy import redaction
 from records.domain import ids
 from records.domain.errors import Invalid, NotAllowed, Problem
-from records.domain.phrases import Reach
+from records.domain.phrases import Scope
 from records.domain.values import reason_given
 from records.services.redaction import Plan
 
-_REACH = {
-    Reach.EVERYWHERE: "Everywhere: every record, submission, message, mail and digest",
-    Reach.SOURCE: "This source and what was written about it. It is short or common; name it below to reach further",
-    Reach.FIELD: "This field only. It is common; name it below to reach further",
+_SCOPES = {
+    Scope.EVERYWHERE: "Everywhere: every record, submission, message, mail and digest",
+    Scope.SOURCE: (
+        "This source and what was written about it. It is short or common; name it below to erase it everywhere"
+    ),
+    Scope.FIELD: "This field only. It is common; name it below to erase it everywhere",
 }
 
 
-def _shown(plan: Plan) -> dict[str, Any]:
+def _preview_context(plan: Plan) -> dict[str, Any]:
     return {
         "plan": plan,
-        "phrases": [(phrase.text, _REACH[phrase.reach]) for phrase in plan.search.phrases],
+        "phrases": [(phrase.text, _SCOPES[phrase.reach]) for phrase in plan.search.phrases],
         "sources": sorted({record.source["key"] for record, _ in plan.records}),
         "withdrawn": [*plan.snapshots, *plan.earlier_files],
     }
 
 
-def _asked(form: RedactionForm) -> dict[str, Any]:
+def _arguments(form: RedactionForm) -> dict[str, Any]:
     if not form.is_valid():
         problems = [Problem(name, str(errors[0])) for name, errors in form.errors.items()]
         raise Invalid("The input is not valid.", problems=problems)
@@ -53,15 +55,15 @@ def redact(request: HttpRequest, record_id: str) -> HttpResponse:
     status = 200
     try:
         if form.is_bound:
-            asked = _asked(form)
+            arguments = _arguments(form)
             # Whatever was edited after the preview is previewed again.
-            if request.POST.get("confirmed") == (previewed := ids.fingerprint(asked)):
+            if request.POST.get("confirmed") == (previewed := ids.fingerprint(arguments)):
                 notes = {name: form.cleaned_data[name] for name in ("reason", "private_note")}
-                redaction.redact(actor=actor, record_id=record_id, **asked, **notes)
+                redaction.redact(actor=actor, record_id=record_id, **arguments, **notes)
                 messages.success(request, "The text is erased. Backups made before now still hold it.")
                 return redirect(f"/records/{record_id}/")
-            plan = redaction.preview(actor=actor, record_id=record_id, **asked)
-            context |= _shown(plan) | {"previewed": previewed}
+            plan = redaction.preview(actor=actor, record_id=record_id, **arguments)
+            context |= _preview_context(plan) | {"previewed": previewed}
     except (Invalid, NotAllowed) as refusal:
         context["errors"] = [problem.message for problem in refusal.problems] or [refusal.message]
         status = status_of(refusal)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from records.domain import redaction
 from records.domain.fields import CONTENT, with_value
-from records.domain.phrases import Phrase, Reach, Scrubber
+from records.domain.phrases import Phrase, Scope, Scrubber
 from tests.support.builders import a_record
 
 NAME = 'Zoë d\'Arc & "co" <z_1@example.org>'
@@ -69,7 +69,7 @@ def test_what_is_erased_follows_from_what_the_new_value_leaves_out():
 )
 def test_whatever_is_erased_a_record_stays_valid_and_keeps_its_ids_and_figure(text):
     content = a_record("row", changes={"profile.workload.settings": {"value": "tokens"}}).content
-    phrases = [Phrase(text.strip(), Reach.EVERYWHERE)] if text.strip() else []
+    phrases = [Phrase(text.strip(), Scope.EVERYWHERE)] if text.strip() else []
 
     cleaned, problems = Scrubber(phrases).json(content), []
 
@@ -77,3 +77,10 @@ def test_whatever_is_erased_a_record_stays_valid_and_keeps_its_ids_and_figure(te
     assert problems == []
     assert all(cleaned[key] == content[key] for key in ("id", "metric", "value", "unit", "qualifier"))
     assert cleaned["source"]["key"] == content["source"]["key"]
+
+
+def test_a_phrase_answers_to_its_old_attribute_names():
+    phrase = Phrase("Ann Lee of Long Lane")
+
+    with pytest.deprecated_call():
+        assert (phrase.stump, phrase.without_stumps("Ann Lee of Lo…")) == ("Ann Lee of", "[removed]…")
