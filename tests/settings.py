@@ -24,3 +24,4 @@ DATABASES["default"]["CONN_MAX_AGE"] = 0
 if TEST_DATABASE == "sqlite":
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}  # a file, so that threads share it
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or every new test client lists every static file
