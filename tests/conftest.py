@@ -14,6 +14,7 @@ from highvram import installation
 from highvram import starter as starter_data
 from highvram.accounts import tokens
 from records.log import signing
+from tests.support import selection
 from tests.support.builders import a_user
 from tests.support.environment import TEST_DATABASE, needs
 from tests.support.servers import Postgres, Redis
@@ -25,24 +26,14 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
-def _uses_database(item):
-    return bool(
-        item.get_closest_marker("django_db")
-        or {"db", "transactional_db", "live_server"} & {*item.fixturenames}
-    )
+def pytest_addoption(parser):
+    parser.addoption("--everyday", action="store_true", help="only quick tests that need nothing but Python")
 
 
-def pytest_collection_modifyitems(config, items):
-    """A test that touches the database runs in both passes, unless it is marked or drives a browser."""
-
-    def passes(item):
-        if marked := [name for name in ("sqlite", "postgresql") if item.get_closest_marker(name)]:
-            return marked
-        both = (_uses_database(item) or "site" in item.fixturenames) and "browser" not in item.fixturenames
-        return ["sqlite", "postgresql"] if both else ["sqlite"]
-
-    config.hook.pytest_deselected(items=[item for item in items if TEST_DATABASE not in passes(item)])
-    items[:] = [item for item in items if TEST_DATABASE in passes(item)]
+def pytest_configure(config):
+    for marker in selection.MARKERS:
+        config.addinivalue_line("markers", marker)
+    config.pluginmanager.register(selection.Selection(everyday=config.getoption("everyday")))
 
 
 # Servers
@@ -126,7 +117,7 @@ def django_db_setup(django_db_setup, django_db_blocker):
 
 @pytest.fixture(autouse=True)
 def _fresh_site(request, settings, tmp_path):
-    if _uses_database(request.node):
+    if selection.uses_database(request.node):
         request.getfixturevalue("_django_db_helper")
         settings.MEDIA_ROOT = tmp_path / "files"
         cache.clear()

@@ -1,7 +1,7 @@
 """SIGKILL at seeded random moments.
 
 FAULT_KILLS is the number of kills in all, over five kinds of victim and two databases. The long form is
-`FAULT_KILLS=200 ./run test tests/faults/test_kills.py -s`. FAULT_SEED chooses other moments.
+`FAULT_KILLS=200 ./run test --all tests/faults/test_kills.py -s`. FAULT_SEED chooses other moments.
 """
 
 import json

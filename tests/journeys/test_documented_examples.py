@@ -18,6 +18,7 @@ def run_examples(script, site, **env):
 
 
 @pytest.mark.sqlite
+@pytest.mark.external
 def test_the_api_guides_examples_work(site):
     needs(shutil.which("curl"), "curl")
     site.run("init", "--starter")

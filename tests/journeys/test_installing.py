@@ -13,7 +13,7 @@ from tests.support.environment import ROOT, clean_environment, needs
 from tests.support.main_job import run_main_job, starter_data_is_as_printed
 from tests.support.sites import Site
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.external, pytest.mark.timeout(900)]
 UV = Path(sys.executable).with_name("uv")
 NEWEST = "3.13"
 

@@ -3,6 +3,8 @@
 import json
 import zipfile
 
+import pytest
+
 from highvram import starter
 from reviews.intake.document import document_of, sparse
 from tests.support.environment import eventually
@@ -27,6 +29,7 @@ def earlier_rapid_report(path):
     return path
 
 
+@pytest.mark.smoke
 def test_a_real_correction_replays_and_history_keeps_the_old_figure(site, tmp_path):
     site.run("init")
     report = earlier_rapid_report(tmp_path / "rapid.json")

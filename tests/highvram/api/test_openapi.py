@@ -50,6 +50,7 @@ def try_out(operation, real, headers):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_generated_requests_get_only_the_answers_that_are_described():
     starter.install()
     headers = {"Authorization": f"Token {tokens.create(a_user('admin'), 'test')}"}

@@ -20,6 +20,7 @@ DEPLOY = ROOT / "deploy"
 SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
 
 
+@pytest.mark.external
 def test_compose_accepts_the_file_once_the_settings_are_filled_in(tmp_path):
     program = needs(shutil.which("docker-compose"), "docker-compose")
     folder = shutil.copytree(DEPLOY, tmp_path / "deploy", ignore=shutil.ignore_patterns(".env"))
@@ -49,6 +50,7 @@ def test_the_image_runs_unprivileged_and_is_given_every_package():
     assert re.findall(r"^USER (\d+)", text, re.M) == ["10001"]
 
 
+@pytest.mark.external
 def test_systemd_accepts_the_units(tmp_path):
     program = needs(shutil.which("systemd-analyze"), "systemd-analyze")
     for unit in DEPLOY.glob("systemd/highvram?*"):
