@@ -1,5 +1,7 @@
 """A program written against release 0.1.0, for a site with the starter data. Never bring its names up to date."""
 
+# ruff: noqa: I001
+
 import io
 import json
 import os
@@ -13,19 +15,17 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "highvram.settings"
 django.setup()
 
 import records.ledger.merkle
-from highvram.redaction import service as redaction
-from records.catalogue.store import catalogue, standard
-from records.ledger import integrity, signing, store
-from records.ledger.notes import Checkpoint
-from reviews.queue import Queue
-
 from digest.mail.transport import Fate
 from highvram.accounts import roles, takeaway
+from highvram.redaction import service as redaction
 from records import counting, filters, jobs, moments, publishing, queries, services, vocabulary
+from records.catalogue.store import catalogue, standard
 from records.domain import labels
 from records.domain.errors import Forbidden
 from records.domain.events import Published, Retracted
 from records.domain.records import Label
+from records.ledger import integrity, signing, store
+from records.ledger.notes import Checkpoint
 from records.models import LogHead
 from records.snapshots import archive, builder, verify
 from reviews import queries as items
@@ -33,6 +33,7 @@ from reviews import workflow
 from reviews.intake import decoding, limits
 from reviews.intake.document import contents
 from reviews.intake.files import read_sources
+from reviews.queue import Queue
 from reviews.services import deciding, filing, forgetting, independence, moderation, reversing
 
 
