@@ -1,4 +1,4 @@
-"""Evidence labels. `relabel` decides every change that a person asks for; the rest follow from the facts."""
+"""Evidence labels: the changes that a moderator may ask for, and those that follow from the facts."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -16,7 +16,7 @@ from records.domain.values import PROSE, reason_given
 
 @dataclass(frozen=True)
 class ReproductionPolicy:
-    """What a reproduction is held to on this site."""
+    """What counts as a reproduction on this site."""
 
     catalogue: Catalogue
     band_percent: Decimal = Decimal(10)
@@ -55,9 +55,38 @@ def missing_for_source_check(record: Record) -> list[str]:
     return [what for what, present in needs.items() if not present]
 
 
+def source_check_obstacles(record: Record) -> dict[str, str]:
+    """By error code, why a record cannot be source-checked now, worded to follow its name. Empty if it can."""
+    obstacles = {}
+    if record.status is not Status.ACTIVE:
+        obstacles["not_active"] = f"is {record.status}"
+    if record.label is not Label.UNREVIEWED:
+        obstacles["label_unchanged"] = f"is already {record.label}"
+    if missing := missing_for_source_check(record):
+        obstacles["evidence_missing"] = f"needs {' and '.join(missing)}"
+    return obstacles
+
+
+def awaits_source_check(record: Record) -> bool:
+    """Whether a check is due, even if the evidence for one is missing."""
+    return source_check_obstacles(record).keys() <= {"evidence_missing"}
+
+
 def must_be_checkable(record: Record, called: str) -> None:
-    if missing := " and ".join(missing_for_source_check(record)):
-        raise NotAllowed(f"A source check of {called} needs {missing}.", code="evidence_missing")
+    if needs := source_check_obstacles(record).get("evidence_missing"):
+        raise NotAllowed(f"A source check of {called} {needs}.", code="evidence_missing")
+
+
+def source_check(
+    record: Record, *, reason: str | None, self_checked: bool = False, called: str | None = None
+) -> list[Event]:
+    """Only ever a step up: asked for this label, `relabel` would step a reproduced record down."""
+    if already := source_check_obstacles(record).get("label_unchanged"):
+        raise NotAllowed(f"{record.id} {already}.", code="label_unchanged")
+    reason = PROSE.clean(reason, "/reason")
+    record.must_be_active()
+    must_be_checkable(record, called or record.id)
+    return [Relabelled(old=record.label, new=Label.SOURCE_CHECKED, reason=reason, self_checked=self_checked)]
 
 
 def _author(record: Record) -> str:
@@ -90,11 +119,9 @@ def _why_not(found: ReproductionCheck, standard: ReproductionPolicy) -> str:
 
 def next_labels(record: Record) -> list[Label]:
     """The labels that a moderator may ask for: one step up, or any step down."""
-    if record.status is not Status.ACTIVE:
-        return []
     if record.label is Label.UNREVIEWED:
-        return [] if missing_for_source_check(record) else [Label.SOURCE_CHECKED]
-    return [label for label in Label if label is not record.label]
+        return [] if source_check_obstacles(record) else [Label.SOURCE_CHECKED]
+    return [label for label in Label if label is not record.label] if record.status is Status.ACTIVE else []
 
 
 def relabel(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from records.domain import labels
 from records.domain.errors import Forbidden
-from records.domain.records import Label, Record, Status
+from records.domain.records import Record
 from records.infra.actors import User
 from reviews.domain.self_review import Work, work_of_record
 from reviews.queries.self_review import require_can_moderate
@@ -21,14 +21,6 @@ def check_obstacles(actor: User, records: Iterable[Record]) -> dict[str, str | N
                 barred[work] = None
             except Forbidden as refusal:
                 barred[work] = refusal.message
-        obstacles[record.id] = _check_obstacle(record) or barred[work]
+        first = next(iter(labels.source_check_obstacles(record).values()), None)
+        obstacles[record.id] = f"It {first}." if first else barred[work]
     return obstacles
-
-
-def _check_obstacle(record: Record) -> str | None:
-    if record.status is not Status.ACTIVE:
-        return f"It is {record.status}."
-    if record.label is not Label.UNREVIEWED:
-        return f"It is already {record.label}."
-    missing = labels.missing_for_source_check(record)
-    return f"It needs {' and '.join(missing)}." if missing else None

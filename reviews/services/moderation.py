@@ -5,7 +5,7 @@ from functools import partial
 
 from records import services
 from records.domain import labels, lifecycle
-from records.domain.errors import Invalid, NotAllowed, Stale, pointer_to
+from records.domain.errors import Invalid, Stale, pointer_to
 from records.domain.events import Event
 from records.domain.records import Label, Record
 from records.domain.values import PROSE, shown
@@ -83,28 +83,23 @@ def check_source(
 ) -> list[Record]:
     """Source-check records of one source in one decision, all or none. `seen` has the revision of each."""
     with store.writing() as log:
-        held = {record.id: record for record in source_records(key)}
+        in_source = {record.id: record for record in source_records(key)}
         require(actor, DECIDE)
-        for record_id in seen.keys() & held.keys():
-            require_can_moderate(actor, held[record_id])
+        for record_id in seen.keys() & in_source.keys():
+            require_can_moderate(actor, in_source[record_id])
         if not seen:
             raise Invalid.at("/records", "Choose the records that you have checked.")
-        for unknown in seen.keys() - held.keys():
+        for unknown in seen.keys() - in_source.keys():
             raise Invalid.at(pointer_to("/records", unknown), f"This source has no record {shown(unknown)}.")
-        if moved := [record_id for record_id in seen if seen[record_id] != held[record_id].revision]:
+        if stale := [record_id for record_id in seen if seen[record_id] != in_source[record_id].revision]:
             raise Stale(
-                f"Changed since you looked: {', '.join(moved[:5])}. Read the change, then decide again."
+                f"Changed since you looked: {', '.join(stale[:5])}. Read the change, then decide again."
             )
-        check = partial(
-            labels.relabel, label=Label.SOURCE_CHECKED, reason=reason, standard=reproduction_policy()
-        )
-        own = {record_id: is_own_work(actor, held[record_id]) for record_id in seen}
-        changes = []
-        for record in (held[record_id] for record_id in seen):
-            # Asked of a reproduced record, this label would be a step down.
-            if record.label is not Label.UNREVIEWED:
-                raise NotAllowed(f"{record.id} is already {record.label}.", code="label_unchanged")
-            changes.append((record, check(record, seen=record.revision, self_checked=own[record.id])))
+        own = {record_id: is_own_work(actor, in_source[record_id]) for record_id in seen}
+        changes = [
+            (in_source[each], labels.source_check(in_source[each], reason=reason, self_checked=own[each]))
+            for each in seen
+        ]
         decision = decision_log.write(
             Action.LABEL, actor, reason=reason, private_note=private_note, self_checked=any(own.values())
         )

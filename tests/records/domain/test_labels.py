@@ -49,6 +49,25 @@ def test_a_source_check_needs_a_public_url_and_a_locator(changes):
         relabel(a_record(changes=changes), CHECKED)
 
 
+@pytest.mark.parametrize("status", Status)
+@pytest.mark.parametrize("label", Label)
+@pytest.mark.parametrize("locator", ["first table", None])
+def test_a_source_check_is_offered_exactly_when_it_would_be_allowed(status, label, locator):
+    record = replace(a_record(label=label, changes={"profile.locator": locator}), status=status)
+    due = (status, label) == (Status.ACTIVE, Label.UNREVIEWED)
+    obstacles = labels.source_check_obstacles(record)
+
+    assert labels.awaits_source_check(record) is due
+    assert (not obstacles) is (due and locator is not None)
+    if obstacles:
+        with pytest.raises(NotAllowed) as refused:
+            labels.source_check(record, reason="Looked again.")
+        assert refused.value.code in obstacles
+        assert CHECKED not in labels.next_labels(record) or label is Label.REPRODUCED
+    else:
+        assert after(record, labels.source_check(record, reason="Looked again.")) == relabel(record, CHECKED)
+
+
 def test_no_step_is_skipped_repeated_stale_or_unexplained():
     with pytest.raises(NotAllowed, match="source-checked before"):
         relabel(a_record(), Label.REPRODUCED, reproduction=a_record(label=CHECKED))
