@@ -1,7 +1,6 @@
 """Reads of items and decisions. Nothing here writes. The common ones are offered here."""
 
 from reviews.queries.items import (
-    HALVES,
     Step,
     appealable_rows,
     by_row,
@@ -9,9 +8,7 @@ from reviews.queries.items import (
     item_for,
     outcomes,
     owned_by,
-    places,
     published_rows,
-    queue,
     record_ids,
     records_of,
     refused_rows,
@@ -22,9 +19,9 @@ from reviews.queries.items import (
     undecided_rows,
     visible_to,
 )
+from reviews.queries.queue_order import places, queue
 
 __all__ = [
-    "HALVES",
     "Step",
     "appealable_rows",
     "by_row",

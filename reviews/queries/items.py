@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models import F, Q, QuerySet
 
 from records.domain.errors import NotFound
 from records.infra.actors import User
@@ -13,9 +13,6 @@ from reviews.domain.permissions import DECIDE
 from reviews.domain.workflow import State
 from reviews.models import Decision, Item, ItemVersion, Message, Outcome, Text
 from reviews.queries.self_review import is_own_work
-
-# The queue's order: changes to published figures, then new ones.
-HALVES = ((Item.Kind.CORRECTION, Item.Kind.RETRACTION), (Item.Kind.SUBMISSION,))
 
 
 def owned_by(user: User) -> QuerySet[Item]:
@@ -33,26 +30,6 @@ def item_for(user: User, item_id: int, *, lock: bool = False) -> Item:
     if item is None:
         raise NotFound(f"There is no item {item_id}.")
     return item
-
-
-def queue() -> QuerySet[Item]:
-    """What waits for a moderator: changes to published figures first, then the oldest."""
-    is_new = Case(When(kind__in=HALVES[1], then=1), default=0)
-    return Item.objects.filter(status=State.PENDING).order_by(is_new, "pk")
-
-
-def places(items: Sequence[Item]) -> tuple[dict[int, int], int]:
-    """The place of each waiting one of these, by id and counted from 1, and how many wait in all."""
-    found: dict[int, int] = {}
-    ahead = 0
-    for kinds in HALVES if any(item.status == State.PENDING for item in items) else ():
-        half = Item.objects.filter(status=State.PENDING, kind__in=kinds)
-        if own := [item.pk for item in items if item.status == State.PENDING and item.kind in kinds]:
-            between = half.filter(pk__range=(min(own), max(own))).order_by("pk").values_list("pk", flat=True)
-            first = ahead + half.filter(pk__lt=min(own)).count() + 1
-            found |= {item_id: place for place, item_id in enumerate(between, first)}
-        ahead += half.count()
-    return found, ahead
 
 
 def outcomes(items: Sequence[Item]) -> dict[int, list[Outcome]]:

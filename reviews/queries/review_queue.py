@@ -1,14 +1,11 @@
-"""The moderators' queue: changes to published figures first, then the oldest.
-
-Each half of that order is read along an index from a known place, so a page costs the same in any queue.
-"""
+"""The moderators' queue: what one of them sees under some filters, and how the whole is doing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models import Exists, OuterRef, Q, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
@@ -18,13 +15,12 @@ from records.infra.actors import User, require
 from reviews.domain.permissions import DECIDE
 from reviews.domain.workflow import OPEN, Move, State
 from reviews.models import Decision, Item, ItemVersion
-from reviews.queries import HALVES
+from reviews.queries.queue_order import by_priority, following
 from reviews.queries.self_review import barred_items
 
 ANY_STATE = "any"
 CLAIMS = {"mine": "Claimed by me", "free": "Not claimed", "others": "Claimed by others"}
 ANY_FINDING, NO_FINDING = "any", "none"
-_HALVES = [Q(kind__in=kinds) for kinds in HALVES]
 _RECENT_DECISIONS = 500
 
 
@@ -80,27 +76,13 @@ class Queue:
         return barred if self.filters.own else self._all.count() - barred
 
     def page(self, *, after: Item | None = None, limit: int = 50) -> list[Item]:
-        return _following(self.items.select_related("submitter", "claimant"), after, limit)
+        return following(self.items.select_related("submitter", "claimant"), after, limit)
 
     def next_free(self, after: Item | None = None, *, backwards: bool = False) -> Item | None:
         """The next item that no colleague has claimed."""
         taken = Q(claim_expires__gt=timezone.now()) & ~Q(claimant=self.actor)
         free = self.items if self.filters.claim else self.items.exclude(taken)
-        return next(iter(_following(free, after, 1, backwards=backwards)), None)
-
-
-def _following(
-    items: QuerySet[Item], after: Item | None, limit: int, *, backwards: bool = False
-) -> list[Item]:
-    halves = [items.filter(half).order_by("-pk" if backwards else "pk") for half in _HALVES]
-    if after is not None:
-        own = int(after.kind == Item.Kind.SUBMISSION)
-        halves[own] = halves[own].filter(Q(pk__lt=after.pk) if backwards else Q(pk__gt=after.pk))
-        halves = halves[own::-1] if backwards else halves[own:]
-    found: list[Item] = []
-    for half in halves:
-        found += half[: limit - len(found)]
-    return found
+        return next(iter(following(free, after, 1, backwards=backwards)), None)
 
 
 @dataclass(frozen=True)
@@ -116,9 +98,7 @@ class Health:
 
 def health() -> Health:
     pending, asked = (Item.objects.filter(status=state) for state in OPEN)
-    firsts = [
-        pending.filter(half).order_by("pk").values_list("created_at", flat=True).first() for half in _HALVES
-    ]
+    firsts = [each.values_list("created_at", flat=True).first() for each in by_priority(pending)]
     oldest = min(filter(None, firsts), default=None)
     closing = Decision.objects.filter(action__in=(Move.ACCEPT, Move.REJECT), reversal=None).order_by("-pk")
     spans = closing.values_list("created_at", "item__created_at")[:_RECENT_DECISIONS]
