@@ -13,7 +13,8 @@ from reviews import queries
 from reviews.domain import workflow
 from reviews.domain.workflow import Move
 from reviews.models import Item, ItemVersion, Text
-from reviews.services.findings import findings_for, index_rows
+from reviews.queries.findings import findings_for
+from reviews.services.findings import index_rows
 
 
 @contextmanager

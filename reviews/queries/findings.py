@@ -1,0 +1,102 @@
+"""Running the automatic checks on a version of an item. `reviews.services.findings` stores the results."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+
+from records import queries as records
+from records.domain.fields import Json, with_value
+from records.domain.names import Catalogue
+from records.queries.catalogue import cached_catalogue
+from reviews import queries
+from reviews.checks import duplicates, peers
+from reviews.checks.finding import Finding, condensed
+from reviews.checks.suite import check_source
+from reviews.intake.document import contents
+from reviews.models import Item
+from reviews.queries.duplicate_candidates import DuplicateCandidates
+
+MAX_NEIGHBOURS = 2_000
+_INCOMPLETE = Finding(
+    "partly_compared", "There were too many similar figures to compare every one for copies."
+)
+
+
+def as_json(findings: Iterable[Finding]) -> list[Json]:
+    return [
+        {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(finding).items()}
+        for finding in findings
+    ]
+
+
+def findings_for(item: Item, content: Json) -> list[Json]:
+    """`copies_among_submissions` adds to these, once a submission has an id for the others to name."""
+    if item.kind == Item.Kind.CORRECTION:
+        return as_json(_of_correction(content, cached_catalogue()))
+    if item.kind == Item.Kind.SUBMISSION:
+        links = [finding for finding in item.findings if finding.get("items")]
+        return links + as_json(condensed(_of_submission(item, content, cached_catalogue())))
+    return []
+
+
+def _against_published(rows: list[Json], names: Catalogue, besides: set[str]) -> Iterator[Finding]:
+    candidates = DuplicateCandidates(rows, names)
+    copies = (record for record in candidates.published() if record["id"] not in besides)
+    yield from duplicates.of_published(duplicates.matches(rows, copies, names))
+    yield from peers.far_from_peers(
+        rows, (peer for peer in candidates.peers() if peer["id"] not in besides), names
+    )
+    if not candidates.complete:
+        yield _INCOMPLETE
+
+
+def _of_submission(item: Item, content: Json, names: Catalogue) -> Iterator[Finding]:
+    sources = [list(contents([source])) for source in content["document"]["sources"]]
+    if key := content.get("add_to"):
+        for published in records.records_in(records.active().filter(source_key=key)[:1]):
+            sources = [[row | {"source": published.source} for row in sources[0]]]
+    rows = [row for source in sources for row in source]
+    own = set(queries.published_rows(item).values()) if item.pk else set()
+    yield from _against_published(rows, names, own | {row["id"] for row in rows if item.keeps_ids})
+    for source in sources:
+        yield from check_source(source, names)
+
+
+def _of_correction(content: Json, names: Catalogue) -> list[Finding]:
+    """The checks on the record as it would be, beside the other records of its source."""
+    row = records.record(content["record"]).content
+    for path, change in content["changes"].items():
+        row = with_value(row, path, change["new"])
+    others = records.active().filter(source_key=row["source"]["key"]).exclude(record_id=row["id"])
+    neighbours = [
+        other.content | ({"profile": row["profile"]} if other.profile["id"] == row["profile"]["id"] else {})
+        for other in records.records_in(others[:MAX_NEIGHBOURS])
+    ]
+    own = (
+        Finding(finding.code, finding.message, (row["id"],), tuple(n for n in finding.rows if n != row["id"]))
+        for finding in check_source([row, *neighbours], names)
+        if row["id"] in finding.rows
+    )
+    besides = {other["id"] for other in (row, *neighbours)}
+    queued = [
+        duplicates.of_submission([row], other)
+        for other, theirs in DuplicateCandidates([row], names).submitted(besides=None)
+        if any(duplicates.matches([row], theirs, names))
+    ]
+    return queued + condensed([*_against_published([row], names, besides), *own])
+
+
+@dataclass(frozen=True)
+class Copies:
+    findings: list[Json]  # all of this submission's, now with its copies
+    links: dict[int, Finding]  # what each other submission should say of this one, by its id
+
+
+def copies_among_submissions(item: Item, rows: list[Json], names: Catalogue) -> Copies:
+    candidates, ours, theirs = DuplicateCandidates(rows, names), [], {}
+    for other, their_rows in candidates.submitted(besides=item.pk):
+        if found := list(duplicates.matches(rows, their_rows, names)):
+            ours.append(duplicates.of_submission([row for row, _ in found], other))
+            theirs[other] = duplicates.of_submission([row for _, row in found], item.pk)
+    rest = [finding for finding in item.findings if not finding.get("items")]
+    incomplete = [] if candidates.complete else [note for note in as_json([_INCOMPLETE]) if note not in rest]
+    return Copies(as_json(ours) + rest + incomplete, theirs)
