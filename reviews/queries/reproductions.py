@@ -26,22 +26,22 @@ class Candidate:
 
 def candidates(record: Record) -> list[Candidate]:
     """Other sources' figures for the same hardware family, model and metric; those that fit come first."""
-    held_to = reproduction_policy()
-    if (hardware := held_to.catalogue.hardware_of(record.content)) is None:
+    policy = reproduction_policy()
+    if (hardware := policy.catalogue.hardware_of(record.content)) is None:
         return []
     wanted = records.Filters(
         hardware=hardware.family, model=record.get("profile.model.name"), metric=record.get("metric")
     )
     alike = records.matching(wanted).exclude(source_key=record.source["key"]).order_by()
-    value, band = float(record.get("value")), float(held_to.band_percent) / 100
+    value, band = float(record.get("value")), float(policy.band_percent) / 100
     near, unchecked = Q(number__range=(value * (1 - band), value * (1 + band))), Q(label=Label.UNREVIEWED)
     # Read apart, so that a crowd of one kind cannot hide the others.
     groups = (~unchecked & near, ~unchecked & ~near, unchecked & near, unchecked & ~near)
     found = [
         Candidate(
             other,
-            fit := labels.check_reproduction(record, other, held_to),
-            _reasons(fit, f"{held_to.band_percent}%"),
+            check := labels.check_reproduction(record, other, policy),
+            _reasons(check, f"{policy.band_percent}%"),
         )
         for group in groups
         for other in records.records_in(alike.filter(group)[:_READ])
@@ -51,6 +51,6 @@ def candidates(record: Record) -> list[Candidate]:
     )[:MAX_CANDIDATES]
 
 
-def _reasons(fit: ReproductionCheck, band: str) -> tuple[str, ...]:
-    value = f"Its value is within {band}." if fit.within_band else f"Its value is more than {band} away."
-    return *(fit.obstacles or ("Same setup, by another author, and source-checked.",)), value
+def _reasons(check: ReproductionCheck, band: str) -> tuple[str, ...]:
+    value = f"Its value is within {band}." if check.within_band else f"Its value is more than {band} away."
+    return *(check.obstacles or ("Same setup, by another author, and source-checked.",)), value

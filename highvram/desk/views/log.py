@@ -26,6 +26,7 @@ from reviews import queries
 from reviews.models import Decision, Outcome
 from reviews.models.decisions import CannedReason
 from reviews.queries.decisions import decision_named, logged_by
+from reviews.queries.reversal import events_to_reverse
 from reviews.queries.self_review import require_can_reverse
 from reviews.services import reversing
 
@@ -132,10 +133,10 @@ def _read(request: HttpRequest, decision_id: int) -> Context:
     }
     try:
         require_can_reverse(user, made)
-        undoing = reversing.undoing(made, reason="Asked in advance.")
+        undo = events_to_reverse(made, reason="Asked in advance.")
     except Refusal as barred:
         return context | {"barred": barred}
     effects = [
-        (record, changes.between(record, events.after(record, steps))) for record, steps in undoing[:PAGE]
+        (record, changes.between(record, events.after(record, steps))) for record, steps in undo[:PAGE]
     ]
-    return context | {"effects": effects, "reach": len(undoing)}
+    return context | {"effects": effects, "record_count": len(undo)}

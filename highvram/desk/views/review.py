@@ -21,6 +21,7 @@ from reviews.domain.workflow import Move
 from reviews.models import Item
 from reviews.queries.decisions import last_decision
 from reviews.queries.ownership import must_be_free
+from reviews.queries.reversal import events_to_reverse
 from reviews.queries.self_review import is_own_work, require_can_decide, require_can_moderate
 from reviews.services import conversation, deciding, reversing, triage
 
@@ -112,7 +113,7 @@ def _offers(user: User, item: Item) -> Context:
         "own": is_own_work(user, item),
         "moves": [move for move in workflow.allowed(item.status) if move in workflow.DECISIONS],
         "last": last,
-        "irreversible": last and refusal_from(lambda: reversing.undoing(last, reason="Asked in advance.")),
+        "irreversible": last and refusal_from(lambda: events_to_reverse(last, reason="Asked in advance.")),
     }
 
 
@@ -135,7 +136,7 @@ def _submission(request: HttpRequest, item: Item, content: Json) -> Context:
 
 def _request(user: User, item: Item, content: Json) -> Context:
     found = impact.of_request(item, content)
-    after = [touched.after.content for touched in found.records[:1]]
+    after = [change.after.content for change in found.records[:1]]
     needs = evidence.missing_for_source_check(after)
     barred = refusal_from(lambda: require_can_moderate(user, found.record))
     return {
