@@ -19,7 +19,7 @@ DETAILS = [
     if field.owner != "source" and path not in (*IDENTIFIERS, *_IN_THE_FIGURE)
 ]
 # What labels and comparisons ask for. Other unknowns are listed too, but folded away.
-_TELLING = {
+_IMPORTANT = {
     *(f"profile.hardware.{key}" for key in ("name", "accelerator_count", "accelerator_memory")),
     *(f"profile.model.{key}" for key in ("name", "quantization", "artifact")),
     *(f"profile.runtime.{key}" for key in ("name", "version")),
@@ -50,7 +50,7 @@ class Setup:
     def own(self, content: Json) -> list[Fact]:
         """What sets one row apart. An unknown is worth a mention only where it matters."""
         facts = (Fact(path, value_at(content, path)) for path in self.varying)
-        return [fact for fact in facts if is_known(fact.value) or fact.path in _TELLING - _LENGTHS]
+        return [fact for fact in facts if is_known(fact.value) or fact.path in _IMPORTANT - _LENGTHS]
 
 
 _LENGTHS = {"profile.workload.prompt_tokens", "profile.workload.generated_tokens"}
@@ -65,7 +65,7 @@ def setup_of(rows: Sequence[Json]) -> Setup:
         elif is_known(first):
             setup.shared.append(Fact(path, first))
         else:
-            (setup.unknown if path in _TELLING else setup.also_unknown).append(path)
+            (setup.unknown if path in _IMPORTANT else setup.also_unknown).append(path)
     return setup
 
 

@@ -16,7 +16,7 @@ def read(shape: type[forms.Form], data: QueryDict) -> Json:
     form = shape(data)
     if not form.is_valid():
         problems = [
-            Problem(f"/{name}", f"{form[name].label}: {said[0]}") for name, said in form.errors.items()
+            Problem(f"/{name}", f"{form[name].label}: {errors[0]}") for name, errors in form.errors.items()
         ]
         raise Invalid("The form is not valid.", problems=problems)
     return form.cleaned_data
@@ -30,7 +30,7 @@ def seen_pairs(values: list[str]) -> dict[str, int]:
     return {name: int(seen) for name, _, seen in pairs}
 
 
-class Words(forms.CharField):
+class OptionalText(forms.CharField):
     def __init__(self) -> None:
         super().__init__(required=False, empty_value=None)
 
@@ -39,26 +39,26 @@ class Words(forms.CharField):
 
 
 class Reasons(forms.Form):
-    reason = Words()
-    private_note = Words()
+    reason = OptionalText()
+    private_note = OptionalText()
 
 
 class Seen(forms.Form):
     version = forms.IntegerField()
 
 
-class Remark(forms.Form):
-    text = Words()
+class Message(forms.Form):
+    text = OptionalText()
 
 
 class Verdict(Reasons):
     source_check = forms.BooleanField(required=False)
-    add_to = Words()
+    add_to = OptionalText()
 
 
-class Judgement(Reasons):
+class RecordAction(Reasons):
     revision = forms.IntegerField()
-    other = Words()
+    other = OptionalText()
 
 
 def _choice(choices: Any) -> forms.ChoiceField:
@@ -87,5 +87,5 @@ class RecordFilters(forms.Form):
     after = forms.CharField(required=False, max_length=200)
 
 
-class Place(forms.Form):
+class Cursor(forms.Form):
     after = forms.IntegerField(required=False, min_value=0, max_value=2**62)

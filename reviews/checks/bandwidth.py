@@ -13,7 +13,7 @@ from reviews.checks.finding import Finding, printed
 
 SLACK = 1.25
 MAX_DRAFTED = 8  # tokens that one pass may yield under speculative decoding
-SPARSEST = 1 / 32  # the active share of a mixture of experts, or of a model that may be one
+MIN_ACTIVE_SHARE = 1 / 32  # the active share of a mixture of experts, or of a model that may be one
 _BILLIONS = re.compile(r"(?<![a-z0-9.])([0-9]{1,4}(?:\.[0-9]{1,3})?) ?b\b")
 _ACTIVE = re.compile(r"\ba([0-9]{1,3}(?:\.[0-9]{1,3})?)b\b")
 _BITS = re.compile(r"(?:q|int|fp?)([0-9]{1,2})|([0-9]{1,2}(?:\.[0-9]{1,3})?)[ -]?(?:bit|bpw)")
@@ -30,7 +30,7 @@ def _active_share(name: str, billions: float | None) -> float:
     if billions and (active := _ACTIVE.search(name)):
         return min(1, float(active[1]) / billions) / 2  # shared layers and experts are packed differently
     dense = _DENSE.search(name) and not _NOT_DENSE.search(name) and billions and billions < 75
-    return 1 if dense else SPARSEST
+    return 1 if dense else MIN_ACTIVE_SHARE
 
 
 def _gigabytes_per_token(model: Json) -> float:

@@ -10,7 +10,7 @@ from records.domain.metrics import TIME, TOKEN_RATE
 from records.domain.names import Catalogue
 from reviews.checks.finding import Finding, printed
 
-APART = 1.5
+MAX_RATIO = 1.5
 _LENGTH_IN_A_TEST = re.compile(r"\b(pp|tg) ?([0-9]{1,9})\b")
 _TYPICAL = (None, "mean", "median", "average", "p50")
 
@@ -43,14 +43,14 @@ def _proxy(proxy: Json, first_token: Json, workload: Json) -> str | None:
     if not (tokens := workload["prompt_tokens"]):
         return None
     implied = tokens / _amount(first_token)
-    if 1 / APART <= _amount(proxy) / implied <= APART:
+    if 1 / MAX_RATIO <= _amount(proxy) / implied <= MAX_RATIO:
         return None
     return f"{tokens:,} prompt tokens in {printed(first_token)} is {implied:,.1f} tokens/s, not {proxy['value']}."
 
 
 def _prefill(rate: Json, first_token: Json, workload: Json) -> str | None:
     tokens = workload["prompt_tokens"] or 0
-    if (needed := tokens / _amount(rate)) <= APART * _amount(first_token):
+    if (needed := tokens / _amount(rate)) <= MAX_RATIO * _amount(first_token):
         return None
     return (
         f"Reading {tokens:,} prompt tokens at {printed(rate)} takes {needed:,.2f} s, "
@@ -60,7 +60,7 @@ def _prefill(rate: Json, first_token: Json, workload: Json) -> str | None:
 
 def _decode(rate: Json, per_token: Json, workload: Json) -> str | None:
     # A lower rate may just have a longer clock.
-    if _amount(rate) * _amount(per_token) <= APART or (rate["scope"] is None and _streams(workload) > 1):
+    if _amount(rate) * _amount(per_token) <= MAX_RATIO or (rate["scope"] is None and _streams(workload) > 1):
         return None
     return f"{printed(per_token)} a token is {1 / _amount(per_token):,.1f} tokens/s, not {rate['value']}."
 
@@ -96,7 +96,7 @@ def _between(rows: list[Json]) -> Iterator[tuple[str | None, Json, Json]]:
             yield relation(a, b, a["profile"]["workload"]), a, b
     for metric, whole in total.items():
         one = single.get(metric)
-        if one and one["scope"] and one["unit"] in TOKEN_RATE and _amount(one) > APART * _amount(whole):
+        if one and one["scope"] and one["unit"] in TOKEN_RATE and _amount(one) > MAX_RATIO * _amount(whole):
             yield f"One stream, {printed(one)}, is faster than all together, {printed(whole)}.", one, whole
 
 

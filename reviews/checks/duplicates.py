@@ -1,6 +1,6 @@
-"""Whether two rows are one measurement, told twice.
+"""Whether two rows are one measurement, reported twice.
 
-A retelling rounds the figure, rewords the setup and leaves things out. So two rows are copies when
+A second report rounds the figure, rewords the setup and leaves things out. So two rows are copies when
 their figures agree, nothing that both state conflicts, and they share too much for it to be chance.
 """
 
@@ -47,22 +47,22 @@ def setup_key(row: Json, names: Catalogue) -> str | None:
     return names_key(hardware["name"], hardware["edition"], row["profile"]["model"]["name"], names)
 
 
-def _places(figure: str) -> int:
+def _decimal_places(figure: str) -> int:
     return len(figure.partition(".")[2])
 
 
-def _digits(figure: str) -> int:
+def _significant_digits(figure: str) -> int:
     return len(figure.replace(".", "").lstrip("0"))
 
 
 def rounds_alike(a: str, b: str) -> bool:
     """Whether one could be the other, printed to fewer places."""
-    return abs(Decimal(a) - Decimal(b)) * 2 <= Decimal(1).scaleb(-min(_places(a), _places(b)))
+    return abs(Decimal(a) - Decimal(b)) * 2 <= Decimal(1).scaleb(-min(_decimal_places(a), _decimal_places(b)))
 
 
 def spans(figure: str) -> list[tuple[float, float]]:
     """Where the figures that round alike lie: itself and its roundings, then the finer ones around it."""
-    value, places = float(figure), _places(figure)
+    value, places = float(figure), _decimal_places(figure)
     half = 0.5000001 * 10**-places
     nudged = (value, value - half / 100, value + half / 100)  # a final 5 may have gone either way
     points = dict.fromkeys([value, *(round(near, fewer) for fewer in range(places) for near in nudged)])
@@ -115,7 +115,7 @@ def _figures_agree(a: Json, b: Json) -> bool:
 
 def _beyond_chance(a: Json, b: Json, names: Catalogue) -> bool:
     ours, theirs = a["profile"], b["profile"]
-    digits = min(_digits(a["value"]), _digits(b["value"]))
+    digits = min(_significant_digits(a["value"]), _significant_digits(b["value"]))
     if (key := setup_key(a, names)) and key == setup_key(b, names):
         stated = (side["model"]["quantization"] and side["runtime"]["name"] for side in (ours, theirs))
         return digits >= 3 or all(stated) or _is_verbatim(a, b)
@@ -134,8 +134,8 @@ def is_copy(a: Json, b: Json, names: Catalogue) -> bool:
     return _figures_agree(a, b) and not _conflict(a, b, names) and _beyond_chance(a, b, names)
 
 
-class Shelf(Generic[T]):
-    """Things in order of their numbers."""
+class NumberIndex(Generic[T]):
+    """Entries sorted by number, to find those near a figure."""
 
     def __init__(self, numbered: Iterable[tuple[T, float]]) -> None:
         self.entries = sorted(numbered, key=itemgetter(1))
@@ -160,15 +160,15 @@ def matches(rows: Sequence[Json], others: Iterable[Json], names: Catalogue) -> I
         by_setup[setup_key(other, names), other["metric"]].append((other, float(other["value"])))
         by_value[other["metric"], float(other["value"])].append(other)
         by_test[other["metric"], float(other["value"]), _lengths(other)].append(other)
-    shelves = {key: Shelf(found) for key, found in by_setup.items() if key[0]}
+    indexes = {key: NumberIndex(found) for key, found in by_setup.items() if key[0]}
     for row in rows if by_value else ():
-        figure, shelf = (
+        figure, index = (
             (row["metric"], float(row["value"])),
-            shelves.get((setup_key(row, names), row["metric"])),
+            indexes.get((setup_key(row, names), row["metric"])),
         )
         likeliest_first = (
             by_test.get((*figure, _lengths(row)), ()),
-            shelf.around(row["value"]) if shelf else (),
+            index.around(row["value"]) if index else (),
             by_value.get(figure, ()),
         )
         tried = {id(other): other for other in chain(*(islice(some, MAX_TRIED) for some in likeliest_first))}

@@ -1,4 +1,4 @@
-"""A rate that leaps from its neighbours: the same configuration, at the next length or in the next run."""
+"""A rate that is far from its neighbours: the same configuration, at the next length or in the next run."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from records.domain.fields import Json
 from records.domain.names import Catalogue
 from reviews.checks.finding import Finding, printed
 
-LEAP = 4
+MAX_NEIGHBOUR_RATIO = 4
 FULL_BATCH = 512  # below this many tokens, a longer prompt is read faster
 _RATES = ("prompt_processing", "prompt_ttft_proxy", "generation", "corrected_decode")
 _CACHED = re.compile(r"(?:warm|hot|hit|cached)\b(?![ -]?up)", re.IGNORECASE)
@@ -31,45 +31,47 @@ def _batch(row: Json) -> int:
     return int(min(row["profile"]["workload"]["prompt_tokens"] or 1, FULL_BATCH)) if _is_prompt(row) else 1
 
 
-def _leaps(shorter: Json, longer: Json) -> bool:
+def _too_far_apart(shorter: Json, longer: Json) -> bool:
     ratio, fuller = float(longer["value"]) / float(shorter["value"]), _batch(longer) / _batch(shorter)
     deeper = max(_length(longer), FULL_BATCH) / max(_length(shorter), FULL_BATCH)
-    return not min(fuller, 1) / (LEAP * deeper) <= ratio <= LEAP * max(fuller, 1)
+    return (
+        not min(fuller, 1) / (MAX_NEIGHBOUR_RATIO * deeper) <= ratio <= MAX_NEIGHBOUR_RATIO * max(fuller, 1)
+    )
 
 
-def _message(odd: Json, neighbour: Json) -> str:
-    ratio = float(odd["value"]) / float(neighbour["value"])
+def _message(outlier: Json, neighbour: Json) -> str:
+    ratio = float(outlier["value"]) / float(neighbour["value"])
     how = f"{ratio:,.1f} times" if ratio > 1 else f"{ratio:.1%} of"
     message = (
-        f"{printed(odd)} at {_length(odd):,} tokens is {how} its neighbour in the same configuration, "
+        f"{printed(outlier)} at {_length(outlier):,} tokens is {how} its neighbour in the same configuration, "
         f"{printed(neighbour)} at {_length(neighbour):,}."
     )
-    if ratio > 1 and _is_prompt(odd) and _length(odd) == _length(neighbour):
+    if ratio > 1 and _is_prompt(outlier) and _length(outlier) == _length(neighbour):
         message += " A repeated prompt is served from the prompt cache, which inflates the rate."
     return message
 
 
-def _leaping(series: list[Json]) -> Iterator[Finding]:
+def _outliers_in(series: list[Json]) -> Iterator[Finding]:
     usual = median_low(float(row["value"]) for row in series)
-    blamed = set()
+    reported = set()
     for pair in pairwise(sorted(series, key=_length)):
-        if _leaps(*pair):
-            neighbour, odd = sorted(pair, key=lambda row: max(r := float(row["value"]) / usual, 1 / r))
-            if _is_prompt(odd) and _length(odd) == _length(neighbour):
-                neighbour, odd = sorted(pair, key=lambda row: float(row["value"]))
-            if odd["id"] not in blamed:
-                blamed.add(odd["id"])
-                yield Finding("implausible", _message(odd, neighbour), (odd["id"],))
+        if _too_far_apart(*pair):
+            neighbour, outlier = sorted(pair, key=lambda row: max(r := float(row["value"]) / usual, 1 / r))
+            if _is_prompt(outlier) and _length(outlier) == _length(neighbour):
+                neighbour, outlier = sorted(pair, key=lambda row: float(row["value"]))
+            if outlier["id"] not in reported:
+                reported.add(outlier["id"])
+                yield Finding("implausible", _message(outlier, neighbour), (outlier["id"],))
 
 
-def leaps(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def outliers(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
     series = defaultdict(list)
     for row in rows:
         if row["metric"] in _RATES and float(row["value"]) and _length(row):
             configuration = ids.configuration_id("", row["profile"])
             series[configuration, row["metric"], row["scope"], row["statistic"]].append(row)
     for members in series.values():
-        yield from _leaping(members)
+        yield from _outliers_in(members)
 
 
 def cached_prompts(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ CHECKS: tuple[Callable[[Sequence[Json], Catalogue], Iterator[Finding]], ...] = (
     duplicates.repeated_rows,
     memory.memory_mismatch,
     consistency.contradictions,
-    series.leaps,
+    series.outliers,
     series.cached_prompts,
     bandwidth.beyond_bandwidth,
     completeness.missing_evidence,

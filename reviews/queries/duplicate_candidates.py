@@ -15,7 +15,7 @@ from records.models import Revision
 from records.queries.cache import cache_until_records_change
 from records.queries.catalogue import cached_catalogue
 from reviews import queries
-from reviews.checks.duplicates import Shelf, setup_key, spans
+from reviews.checks.duplicates import NumberIndex, setup_key, spans
 from reviews.domain.workflow import State
 from reviews.intake.document import contents
 from reviews.models import Item, Outcome, Row
@@ -52,24 +52,24 @@ class DuplicateCandidates:
             if key := setup_key(row, names):
                 self._setups[key].append(row)
 
-    def _fetch(self, found: QuerySet[Any], most: int, column: str) -> list[tuple[Any, float]]:
+    def _fetch(self, found: QuerySet[Any], limit: int, column: str) -> list[tuple[Any, float]]:
         self._lookups += 1
         if self._lookups > MAX_LOOKUPS:
             self.complete = False
             return []
-        return list(found.order_by().values_list(column, "number")[:most])
+        return list(found.order_by().values_list(column, "number")[:limit])
 
     def _near(self, among: QuerySet[Any], figures: list[str], column: str) -> Iterator[Any]:
         """One query covers all the figures, unless their range is crowded; then it is halved."""
         if not self.complete:
             return
         low, high = float(figures[0]) - 0.51, float(figures[-1]) + 0.51
-        most = PER_FIGURE * (len(figures) + 4) // 2
-        found = self._fetch(among.filter(number__range=(low, high)), most, column)
-        if len(found) < most:
-            shelf = Shelf(found)
+        limit = PER_FIGURE * (len(figures) + 4) // 2
+        found = self._fetch(among.filter(number__range=(low, high)), limit, column)
+        if len(found) < limit:
+            index = NumberIndex(found)
             for figure in figures:
-                yield from islice(shelf.around(figure), PER_FIGURE)
+                yield from islice(index.around(figure), PER_FIGURE)
         elif half := len(figures) // 2:
             yield from self._near(among, figures[:half], column)
             yield from self._near(among, figures[half:], column)
@@ -82,8 +82,8 @@ class DuplicateCandidates:
         """The same number under any names, or none."""
         numbers = Counter(float(row["value"]) for row in self.rows)
         for batch in batching.batches(numbers):
-            most = sum(PER_FIGURE + numbers[number] for number in batch)
-            found = self._fetch(among.filter(number__in=batch), most, column)
+            limit = sum(PER_FIGURE + numbers[number] for number in batch)
+            found = self._fetch(among.filter(number__in=batch), limit, column)
             yield from (key for key, _ in found)
 
     def _published_setups(self) -> Iterator[tuple[QuerySet[Revision], list[Json]]]:

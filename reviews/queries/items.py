@@ -109,7 +109,7 @@ class Step:
     private_note: str | None = None
 
 
-def _words(text: Text | None) -> str | None:
+def _content(text: Text | None) -> str | None:
     return text.content if text else None
 
 
@@ -119,14 +119,23 @@ def timelines(items: Sequence[Item], *, private_notes: Collection[int] = ()) -> 
     for version in ItemVersion.objects.filter(item__in=items).select_related("author"):
         kind = "amended" if version.number > 1 else "filed"
         found[version.item_id].append(Step(version.created_at, kind, version.number, version.author))
-    for said in Message.objects.filter(item__in=items).select_related("author", "text").order_by("pk"):
-        step = Step(said.created_at, said.kind, said.item_version, said.author, _words(said.text))
-        found[said.item_id].append(step)
+    for message in Message.objects.filter(item__in=items).select_related("author", "text").order_by("pk"):
+        step = Step(
+            message.created_at, message.kind, message.item_version, message.author, _content(message.text)
+        )
+        found[message.item_id].append(step)
     decisions = Decision.objects.filter(item__in=items).select_related("actor", "reason", "private_note")
-    for made in decisions.order_by("pk"):
-        note = _words(made.private_note) if made.item_id in private_notes else None
-        step = Step(made.created_at, made.action, made.item_version, made.actor, _words(made.reason), note)
-        found[made.item_id].append(step)
+    for decision in decisions.order_by("pk"):
+        note = _content(decision.private_note) if decision.item_id in private_notes else None
+        step = Step(
+            decision.created_at,
+            decision.action,
+            decision.item_version,
+            decision.actor,
+            _content(decision.reason),
+            note,
+        )
+        found[decision.item_id].append(step)
     return {item.pk: sorted(found[item.pk], key=lambda step: step.at) for item in items}
 
 

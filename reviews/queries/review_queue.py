@@ -35,9 +35,9 @@ class Filters:
     q: str = ""
 
 
-def _word(word: str) -> Q:
-    said = ItemVersion.objects.filter(item=OuterRef("pk"), text__content__icontains=word)
-    return Q(title__icontains=word) | Q(submitter__username__iexact=word) | Q(Exists(said))
+def _contains_word(word: str) -> Q:
+    versions = ItemVersion.objects.filter(item=OuterRef("pk"), text__content__icontains=word)
+    return Q(title__icontains=word) | Q(submitter__username__iexact=word) | Q(Exists(versions))
 
 
 def _conditions(actor: User, filters: Filters) -> Iterator[Q]:
@@ -56,7 +56,11 @@ def _conditions(actor: User, filters: Filters) -> Iterator[Q]:
         yield Q(appealed_against__isnull=False)
     for word in filters.q.split()[:8]:
         number = word.removeprefix("#")
-        yield Q(pk=int(number)) if word[0] == "#" and number.isdecimal() and len(number) < 19 else _word(word)
+        yield (
+            Q(pk=int(number))
+            if word[0] == "#" and number.isdecimal() and len(number) < 19
+            else _contains_word(word)
+        )
 
 
 class Queue:

@@ -1,1 +1,1 @@
-"""Writes to items and decisions. Each checks who may make it."""
+"""Writes to items and decisions. Each entry point checks who may make it."""

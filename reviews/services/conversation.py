@@ -19,7 +19,7 @@ from reviews.queries.self_review import require_can_decide
 from reviews.services import findings, items, outbox
 
 
-def _say(item: Item, kind: str, actor: User, text: str | None) -> Message:
+def _add_message(item: Item, kind: str, actor: User, text: str | None) -> Message:
     if text is not None:
         Limit("messages", settings.MESSAGES_PER_HOUR).spend(str(actor.pk))
     return Message.objects.create(
@@ -37,7 +37,7 @@ def send_message(*, actor: User, item_id: int, seen: int, text: str | None, answ
         if answer:
             items.move(item, Move.ANSWER, seen=seen)
             items.save(item, actor, "Answered")
-        outbox.report_message(item, _say(item, Message.Kind.MESSAGE, actor, text))
+        outbox.report_message(item, _add_message(item, Message.Kind.MESSAGE, actor, text))
         return item
 
 
@@ -48,7 +48,7 @@ def withdraw(*, actor: User, item_id: int, seen: int) -> Item:
         items.save(item, actor, "Withdrawn")
         if item.status == State.WITHDRAWN:
             findings.unindex_rows(item)
-        _say(item, Message.Kind.WITHDRAWAL, actor, None)
+        _add_message(item, Message.Kind.WITHDRAWAL, actor, None)
         return item
 
 
@@ -69,16 +69,16 @@ def appeal(*, actor: User, item_id: int, seen: int, reason: str | None, rows: Se
             if row not in refused:
                 raise Invalid.at(f"/observations/{place}", f"{shown(row)} is not a row that was refused.")
         nothing_refused = item.status == State.ACCEPTED and not refused
-        unheard, possible = queries.appealable_rows(item), queries.can_appeal(item)
+        appealable, possible = queries.appealable_rows(item), queries.can_appeal(item)
         items.move(item, Move.APPEAL, seen=seen)
         if nothing_refused:
             raise NotAllowed("All of this was accepted, so there is nothing to appeal.")
-        if not possible or not set(rows) <= set(unheard):
+        if not possible or not set(rows) <= set(appealable):
             raise NotAllowed("This has been appealed once, and that decision stands.", code="appealed")
-        item.appealed_rows = list(dict.fromkeys(rows or (unheard if item.appealed_rows else [])))
+        item.appealed_rows = list(dict.fromkeys(rows or (appealable if item.appealed_rows else [])))
         item.appealed_against = _refuser(item)
         items.save(item, actor, "Appealed")
-        _say(item, Message.Kind.APPEAL, actor, reason)
+        _add_message(item, Message.Kind.APPEAL, actor, reason)
         return item
 
 

@@ -1,6 +1,5 @@
-"""Reading the log and the decisions behind it. The only thing to do here is to reverse a decision."""
+"""Reading the log and the decisions related it. The only thing to do here is to reverse a decision."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,17 +14,15 @@ from highvram.accounts.visitors import signed_in
 from highvram.desk import changes, forms
 from highvram.desk.views import pages
 from highvram.desk.views.pages import Context
-from records import queries as records
 from records.domain import events
 from records.domain.errors import Refusal
 from records.domain.events import Event
 from records.log import store
 from records.models import LogEntry, Revision
 from records.proofs.entries import Entry, Logged
-from reviews import queries
-from reviews.models import Decision, Outcome
+from reviews.models import Decision
 from reviews.models.decisions import CannedReason
-from reviews.queries.decisions import decision_named, logged_by
+from reviews.queries.decisions import decision_named, logged_by, private_notes_for
 from reviews.queries.reversal import events_to_reverse
 from reviews.queries.self_review import require_can_reverse
 from reviews.services import reversing
@@ -34,45 +31,26 @@ PAGE = 50
 
 
 @dataclass(frozen=True)
-class Told:
-    """An entry, with the decision that caused it."""
-
+class EntryWithDecision:
     entry: Entry
     event: Event | None
     decision: Decision | None
     private_note: str | None
 
 
-def _private_notes(user: User, decisions: Iterable[Decision]) -> dict[int, str]:
-    """Nobody reads what a colleague wrote in private about their own work."""
-    noted = [decision for decision in decisions if decision.private_note]
-    reached = Outcome.objects.filter(decision__in=[d for d in noted if not d.item], record_id__isnull=False)
-    about = [(d.pk, d.record_id) for d in noted if d.record_id] + list(
-        reached.values_list("decision", "record_id")
-    )
-    held = records.records_by_id(str(record_id) for _, record_id in about)
-    own = {number for number, name in about if str(user.pk) in held[str(name)].standing.submitters}
-    return {
-        decision.pk: str(decision.private_note)
-        for decision in noted
-        if decision.actor == user
-        or (queries.sees_private_notes(user, decision.item) if decision.item else decision.pk not in own)
-    }
-
-
-def told(user: User, run: list[Logged]) -> list[Told]:
-    behind = Decision.objects.select_related("actor", "item", "private_note", "reversal")
-    decisions = behind.in_bulk({entry.decision for entry, _ in run} - {None})
-    notes = _private_notes(user, decisions.values())
+def with_decisions(user: User, logged: list[Logged]) -> list[EntryWithDecision]:
+    related = Decision.objects.select_related("actor", "item", "private_note", "reversal")
+    decisions = related.in_bulk({entry.decision for entry, _ in logged} - {None})
+    notes = private_notes_for(user, decisions.values())
     return [
-        Told(entry, event, decisions.get(entry.decision), notes.get(entry.decision or 0))
-        for entry, event in run
+        EntryWithDecision(entry, event, decisions.get(entry.decision), notes.get(entry.decision or 0))
+        for entry, event in logged
     ]
 
 
 @require_safe
 def log(request: HttpRequest) -> HttpResponse:
-    after, kind = forms.read(forms.Place, request.GET)["after"], request.GET.get("kind", "")
+    after, kind = forms.read(forms.Cursor, request.GET)["after"], request.GET.get("kind", "")
     found = LogEntry.objects.all() if after is None else LogEntry.objects.filter(position__lt=after)
     if kind:
         found = found.filter(kind=kind)
@@ -85,7 +63,7 @@ def log(request: HttpRequest) -> HttpResponse:
         "title": "Log",
         "size": store.size(),
         "kinds": list(events.KINDS),
-        "entries": told(signed_in(request), store.read_at(positions[:PAGE]))[::-1],
+        "entries": with_decisions(signed_in(request), store.read_at(positions[:PAGE]))[::-1],
         "last": positions[PAGE - 1] if len(positions) > PAGE else None,
     }
     return pages.page(request, "log", context)
@@ -94,7 +72,7 @@ def log(request: HttpRequest) -> HttpResponse:
 @require_safe
 def entry(request: HttpRequest, key: int) -> HttpResponse:
     hashed = store.entry_at(key).encode().decode()
-    [step] = told(signed_in(request), store.read_at([key]))
+    [step] = with_decisions(signed_in(request), store.read_at([key]))
     body = orjson.dumps(step.event.body(), option=orjson.OPT_INDENT_2).decode() if step.event else None
     return pages.page(
         request, "entry", {"title": f"Log entry {key}", "step": step, "hashed": hashed, "body": body}
@@ -102,7 +80,7 @@ def entry(request: HttpRequest, key: int) -> HttpResponse:
 
 
 def decision(request: HttpRequest, key: int) -> HttpResponse:
-    return pages.acting(
+    return pages.form_page(
         request, "decision", lambda: _reverse(request, key), lambda refusal: _read(request, key)
     )
 
@@ -126,8 +104,8 @@ def _read(request: HttpRequest, decision_id: int) -> Context:
     context = {
         "title": str(made),
         "decision": made,
-        "private_note": _private_notes(user, [made]).get(made.pk),
-        "entries": told(user, logged[:PAGE]),
+        "private_note": private_notes_for(user, [made]).get(made.pk),
+        "entries": with_decisions(user, logged[:PAGE]),
         "more": len(logged) > PAGE,
         "canned": pages.canned(CannedReason.Use.REVERSE),
     }

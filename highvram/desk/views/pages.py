@@ -24,7 +24,7 @@ def page(request: HttpRequest, name: str, context: Context, refusal: Refusal | N
     return render(request, f"desk/{name}.html", context, status=status_of(refusal) if refusal else 200)
 
 
-def acting(
+def form_page(
     request: HttpRequest,
     name: str,
     act: Callable[[], HttpResponse],

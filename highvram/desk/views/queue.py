@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from highvram.accounts.visitors import signed_in
 from highvram.desk import forms
-from highvram.desk.views.pages import Context, acting, canned
+from highvram.desk.views.pages import Context, canned, form_page
 from records.domain.errors import Invalid, NotAllowed, Problem
 from records.domain.values import counted
 from reviews.domain import workflow
@@ -60,12 +60,12 @@ def item_url(request: HttpRequest, item: Item | None) -> str:
 
 
 def listing(request: HttpRequest) -> HttpResponse:
-    return acting(request, "queue", lambda: _decide_many(request), lambda refusal: _listed(request))
+    return form_page(request, "queue", lambda: _decide_many(request), lambda refusal: _listed(request))
 
 
 def _listed(request: HttpRequest) -> Context:
     shown = queue_of(request)
-    after = Item.objects.filter(pk=forms.read(forms.Place, request.GET)["after"]).first()
+    after = Item.objects.filter(pk=forms.read(forms.Cursor, request.GET)["after"]).first()
     items = shown.page(after=after, limit=PAGE + 1)
     return {
         "title": "Queue",

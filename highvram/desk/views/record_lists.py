@@ -42,7 +42,7 @@ def listing(request: HttpRequest) -> HttpResponse:
 
 
 def source(request: HttpRequest, key: str) -> HttpResponse:
-    return pages.acting(
+    return pages.form_page(
         request, "source", lambda: _check(request, key), lambda refusal: _read(request, key, refusal)
     )
 
@@ -59,16 +59,16 @@ def _check(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _read(request: HttpRequest, key: str, refusal: Refusal | None) -> Context:
-    held = references.source_records(key)
-    obstacles = source_checks.check_obstacles(signed_in(request), held)
-    ready = [record.id for record in held if not obstacles[record.id]]
-    offered, setup = set(ready[:_MAX_TICKED]), evidence.setup_of([record.content for record in held])
+    records = references.source_records(key)
+    obstacles = source_checks.check_obstacles(signed_in(request), records)
+    ready = [record.id for record in records if not obstacles[record.id]]
+    offered, setup = set(ready[:_MAX_TICKED]), evidence.setup_of([record.content for record in records])
     seen = forms.seen_pairs(request.POST.getlist("record")) if refusal and refusal.code == "stale" else {}
-    moved = [record for record in held if seen.get(record.id, record.revision) != record.revision]
+    stale = [record for record in records if seen.get(record.id, record.revision) != record.revision]
     ticked = {value.rpartition("@")[0] for value in request.POST.getlist("record")} if refusal else offered
     return {
-        "title": held[0].source["title"] or key,
-        "cited": held[0].source,
+        "title": records[0].source["title"] or key,
+        "cited": records[0].source,
         "outputs": RawOutput.objects.filter(source_key=key).order_by("pk")[:3],
         "setup": setup,
         "rows": [
@@ -79,13 +79,13 @@ def _read(request: HttpRequest, key: str, refusal: Refusal | None) -> Context:
                 record.id in offered,
                 record.id in ticked,
             )
-            for record in held
+            for record in records
         ],
         "ready": len(ready),
         "offered": len(offered),
         "changed": [
             change._replace(what=f"{record.id}: {change.what}")
-            for record in moved[:20]
+            for record in stale[:20]
             for change in changes.of_record(record, seen[record.id])
         ],
         "canned": pages.canned(CannedReason.Use.RECORD),

@@ -10,7 +10,7 @@ from highvram.accounts.models import User
 from highvram.accounts.visitors import signed_in
 from highvram.desk import changes, evidence, forms
 from highvram.desk.views import pages
-from highvram.desk.views.log import told
+from highvram.desk.views.log import with_decisions
 from highvram.desk.views.pages import Context
 from records import queries
 from records.domain import labels
@@ -46,7 +46,7 @@ _ACTIONS: dict[str, tuple[Callable[..., Record], str | None, str]] = {
 
 
 def screen(request: HttpRequest, key: str) -> HttpResponse:
-    return pages.acting(
+    return pages.form_page(
         request, "record", lambda: _act(request, key), lambda refusal: _read(request, key, refusal)
     )
 
@@ -57,7 +57,7 @@ def _act(request: HttpRequest, record_id: str) -> HttpResponse:
     if action not in _ACTIONS:
         raise pages.no_such_action(action)
     service, takes, words = _ACTIONS[action]
-    given = forms.read(forms.Judgement, request.POST)
+    given = forms.read(forms.RecordAction, request.POST)
     typed = given.pop("other")
     if takes:
         given[takes] = candidate or typed
@@ -76,16 +76,16 @@ def _read(request: HttpRequest, record_id: str, refusal: Refusal | None) -> Cont
         "record": record,
         "setup": evidence.setup_of([record.content]),
         "outputs": RawOutput.objects.filter(source_key=record.source["key"]).order_by("pk")[:3],
-        "history": told(user, queries.history(record_id)),
+        "history": with_decisions(user, queries.history(record_id)),
         "candidates": reproductions.candidates(record) if active else [],
         "requests": Item.objects.filter(record_id=record_id, status__in=OPEN).order_by("pk")[:10],
         "changed": changes.of_record(record, pages.posted_number(request, "revision")) if stale else [],
         "canned": pages.canned(CannedReason.Use.RECORD),
-        **_offers(user, record),
+        **_allowed_actions(user, record),
     }
 
 
-def _offers(user: User, record: Record) -> Context:
+def _allowed_actions(user: User, record: Record) -> Context:
     if barred := pages.refusal_from(lambda: require_can_moderate(user, record)):
         return {"barred": barred}
     possible = labels.next_labels(record)

@@ -30,7 +30,7 @@ _MAX_ROW_REASONS = 400
 
 
 def screen(request: HttpRequest, key: int) -> HttpResponse:
-    return pages.acting(
+    return pages.form_page(
         request, "review", lambda: _act(request, key), lambda refusal: _read(request, key, refusal)
     )
 
@@ -45,7 +45,7 @@ def _act(request: HttpRequest, item_id: int) -> HttpResponse:
     elif action == "release":
         item = triage.release(**about)
     elif action == "message":
-        item = conversation.send_message(**about, **forms.read(forms.Remark, request.POST))
+        item = conversation.send_message(**about, **forms.read(forms.Message, request.POST))
         messages.success(request, "Your message is sent.")
     elif action == Move.REVERSE:
         item = reversing.reverse_item(**about, **forms.read(forms.Reasons, request.POST))
@@ -82,7 +82,7 @@ def _read(request: HttpRequest, item_id: int, refusal: Refusal | None) -> Contex
         "next": shown.next_free(item),
         "previous": shown.next_free(item, backwards=True),
         "canned": pages.canned(*(workflow.DECISIONS if item.is_open else [Move.REVERSE])),
-        **_offers(user, item),
+        **_allowed_actions(user, item),
     }
     if item.kind == Item.Kind.SUBMISSION:
         context |= _submission(request, item, content)
@@ -103,7 +103,7 @@ def _timeline(user: User, item: Item) -> list[queries.Step]:
     return [step if sees_all or step.by == user else replace(step, private_note=None) for step in steps]
 
 
-def _offers(user: User, item: Item) -> Context:
+def _allowed_actions(user: User, item: Item) -> Context:
     if barred := refusal_from(lambda: require_can_decide(user, item)) or refusal_from(
         lambda: must_be_free(user, item)
     ):
