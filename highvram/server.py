@@ -15,8 +15,8 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
+from highvram.http.request_bodies import with_whole_bodies
 from highvram.operations import background, logs, traffic
-from highvram.operations.requests import with_whole_bodies
 from records.domain.errors import Invalid
 from records.infra import jobs
 

@@ -1,14 +1,10 @@
-"""What happens to every request: its body is made whole, and it is given an id, counted and logged."""
+"""What happens to every request: it is given an id, counted and logged."""
 
-import io
 import logging
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from typing import Any
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
@@ -19,35 +15,6 @@ from highvram.operations.logs import REQUEST_ID, current_request
 logger = logging.getLogger("highvram.requests")
 LOOPBACK = ("127.0.0.1", "::1")
 _GIVEN_ID = re.compile(r"[\w.-]{8,64}", re.ASCII)
-_MEGABYTE = 1024 * 1024
-_MAX_DISCARDED_MB = 100
-
-
-def with_whole_bodies(application: WSGIApplication) -> WSGIApplication:
-    """Django reads as many bytes as Content-Length says, so it would take a chunked body for an empty one."""
-
-    def whole(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        most, stream = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, environ["wsgi.input"]
-        if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
-            try:
-                body = stream.read(most + 1)
-            except OSError:
-                start_response("400 Bad Request", [("Content-Type", "text/plain")])
-                return [b"The chunked body is malformed or incomplete.\n"]
-            environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
-        if int(environ.get("CONTENT_LENGTH") or 0) > most:
-            _discard(stream)
-        return application(environ, start_response)
-
-    return whole
-
-
-def _discard(stream: Any) -> None:
-    """Most clients read no answer until they have sent everything, and would see a broken pipe for the 413."""
-    with suppress(OSError):
-        for _ in range(_MAX_DISCARDED_MB):
-            if not stream.read(_MEGABYTE):
-                return
 
 
 class RequestLogMiddleware:
