@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from highvram.settings.site import env
+from highvram.settings.environment import env, flag, whole_number
 
 ACCOUNTS_APPS = ["allauth", "allauth.account", "allauth.mfa", "axes"]
 ACCOUNTS_MIDDLEWARE = [
@@ -25,10 +25,10 @@ LOGIN_REDIRECT_URL = "/mine/"
 
 # What one account, or for sign-ups one address, may do in an hour.
 
-SIGNUP_OPEN = env.bool("HIGHVRAM_SIGNUP_OPEN", True)
-SIGNUPS_PER_HOUR = env.int("HIGHVRAM_SIGNUPS_PER_HOUR", 60)
-FILINGS_PER_HOUR = env.int("HIGHVRAM_FILINGS_PER_HOUR", 5000)
-MESSAGES_PER_HOUR = env.int("HIGHVRAM_MESSAGES_PER_HOUR", 1000)
+SIGNUP_OPEN = flag("HIGHVRAM_SIGNUP_OPEN", True)
+SIGNUPS_PER_HOUR = whole_number("HIGHVRAM_SIGNUPS_PER_HOUR", 60)
+FILINGS_PER_HOUR = whole_number("HIGHVRAM_FILINGS_PER_HOUR", 5000)
+MESSAGES_PER_HOUR = whole_number("HIGHVRAM_MESSAGES_PER_HOUR", 1000)
 
 # django-allauth
 
@@ -44,7 +44,7 @@ ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_CHANGE_EMAIL = True
 ACCOUNT_REAUTHENTICATION_REQUIRED = True
 ACCOUNT_REAUTHENTICATION_METHODS = {"password", "mfa"}
-# These are counted in each process's cache, so they are only a brake on one address trying many names.
+# These are counted in each process's cache, so they only slow down one address trying many names.
 # The limits that must hold are counted in the database, in `highvram.accounts.throttling`.
 ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "60/m/ip", "signup": None}
 MFA_TOTP_ISSUER = "HighVRAM"

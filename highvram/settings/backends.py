@@ -5,24 +5,23 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
-from environ import Env
 
-from highvram.settings.environment import bad_setting, env
+from highvram.settings.environment import bad_setting, env, url
 from highvram.settings.site import BASE_URL, HOME, LOCK_TIMEOUT_SECONDS
 
 
 def _database() -> dict[str, Any]:
-    url = env.url("DATABASE_URL", ("postgresql", "postgres", "sqlite"))
+    given_url = url("DATABASE_URL", ("postgresql", "postgres", "sqlite"))
     database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "highvram.sqlite3"}
-    if url:
-        database = Env.db_url_config(url)
+    if given_url:
+        database = env.db_url("DATABASE_URL")
     if database.get("NAME") in (None, "", ":memory:"):
         raise bad_setting("DATABASE_URL", "a URL that ends in the database's name")
     if database["ENGINE"].endswith("sqlite3"):
         options = {
             "transaction_mode": "IMMEDIATE",
             "timeout": LOCK_TIMEOUT_SECONDS,
-            # Without recursive triggers, INSERT OR REPLACE passes the guards. Erased text is overwritten.
+            # Without recursive_triggers, INSERT OR REPLACE fires no delete trigger. Erased text is overwritten.
             "init_command": "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
             "PRAGMA recursive_triggers=ON; PRAGMA secure_delete=ON; PRAGMA cache_size=-32000",
         }
@@ -38,7 +37,7 @@ def _database() -> dict[str, Any]:
 
 
 def _files() -> dict[str, Any]:
-    if not (bucket := env.str("HIGHVRAM_S3_BUCKET")):
+    if not (bucket := env.str("HIGHVRAM_S3_BUCKET", "")):
         return {"BACKEND": "records.infra.files.FolderStorage"}
     if not find_spec("storages"):
         raise ImproperlyConfigured(
@@ -48,19 +47,19 @@ def _files() -> dict[str, Any]:
         "BACKEND": "highvram.operations.buckets.BucketStorage",
         "OPTIONS": {
             "bucket_name": bucket,
-            "endpoint_url": env.url("HIGHVRAM_S3_ENDPOINT", ("https", "http")) or None,
-            "region_name": env.str("HIGHVRAM_S3_REGION") or None,
-            "location": env.str("HIGHVRAM_S3_PREFIX").strip("/"),
+            "endpoint_url": url("HIGHVRAM_S3_ENDPOINT", ("https", "http")) or None,
+            "region_name": env.str("HIGHVRAM_S3_REGION", "") or None,
+            "location": env.str("HIGHVRAM_S3_PREFIX", "").strip("/"),
         },
     }
 
 
 def _mail() -> dict[str, Any]:
     ports = {"smtp+tls": 587, "smtp+ssl": 465, "smtps": 587, "smtp": 25, "consolemail": 0, "filemail": 0}
-    if not (url := env.url("EMAIL_URL", ports)):
+    if not (given_url := url("EMAIL_URL", ports)):
         return {}
-    mail: dict[str, Any] = Env.email_url_config(url)
-    mail["EMAIL_PORT"] = urlsplit(url).port or ports[urlsplit(url).scheme]
+    mail: dict[str, Any] = env.email_url("EMAIL_URL")
+    mail["EMAIL_PORT"] = urlsplit(given_url).port or ports[urlsplit(given_url).scheme]
     return mail
 
 

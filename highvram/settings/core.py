@@ -9,14 +9,14 @@ import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
 from highvram.settings.accounts import ACCOUNTS_APPS, ACCOUNTS_MIDDLEWARE
-from highvram.settings.environment import env
+from highvram.settings.environment import choice, env, whole_number
 from highvram.settings.site import BASE_URL, HOME, REDIS_URL
 
 django_stubs_ext.monkeypatch()
 
 # Keys. Until `init` has saved a secret key, each process has one of its own that signs nothing lasting.
 
-KEYS = Path(env.str("HIGHVRAM_KEYS") or HOME / "keys").expanduser().resolve()
+KEYS = Path(env.str("HIGHVRAM_KEYS", "") or HOME / "keys").expanduser().resolve()
 SIGNING_KEY_FILE = KEYS / "signing.key"
 SECRET_KEY_FILE = KEYS / "secret.key"
 try:
@@ -88,7 +88,9 @@ DEBUG = False
 TIME_ZONE = "UTC"
 USE_I18N = False
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-DATA_UPLOAD_MAX_MEMORY_SIZE = env.int("HIGHVRAM_MAX_REQUEST_MB", 10, least=1, most=1000) * 1024 * 1024
+DATA_UPLOAD_MAX_MEMORY_SIZE = (
+    whole_number("HIGHVRAM_MAX_REQUEST_MB", 10, minimum=1, maximum=1000) * 1024 * 1024
+)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a decision has a few fields for each observation
 SIMPLE_HISTORY_REVERT_DISABLED = True
 SIMPLE_HISTORY_HISTORY_CHANGE_REASON_USE_TEXT_FIELD = True
@@ -97,13 +99,15 @@ WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is
 
 # Logs and monitoring
 
-_LOG_LEVEL = env.choice("HIGHVRAM_LOG_LEVEL", "warning", ("info", "warning", "error")).upper()
+_LOG_LEVEL = choice("HIGHVRAM_LOG_LEVEL", "warning", ("info", "warning", "error")).upper()
 LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"json": {"()": "highvram.operations.logs.JsonFormatter"}},
-    "filters": {"news": {"()": "highvram.operations.logs.WithoutRepeats"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json", "filters": ["news"]}},
+    "filters": {"without_repeats": {"()": "highvram.operations.logs.WithoutRepeats"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "json", "filters": ["without_repeats"]}
+    },
     "root": {"handlers": ["stderr"], "level": "ERROR" if _LOG_LEVEL == "ERROR" else "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "NOTSET"},
@@ -111,22 +115,23 @@ LOGGING: dict[str, Any] = {
         **{package: {"level": _LOG_LEVEL} for package in ("highvram", "digest", "reviews", "records")},
     },
 }
-METRICS_TOKEN = env.str("HIGHVRAM_METRICS_TOKEN")
-VERIFY_HOUR = env.int("HIGHVRAM_VERIFY_HOUR", 3, most=23)
-LONGEST_JOB_WAIT_SECONDS = env.int("HIGHVRAM_LONGEST_JOB_WAIT", 300, least=1)
+METRICS_TOKEN = env.str("HIGHVRAM_METRICS_TOKEN", "")
+VERIFY_HOUR = whole_number("HIGHVRAM_VERIFY_HOUR", 3, maximum=23)
+LONGEST_JOB_WAIT_SECONDS = whole_number("HIGHVRAM_LONGEST_JOB_WAIT", 300, minimum=1)
 
 # Security. The server speaks no TLS, so an https address means that there is a proxy in front.
 
 _ADDRESS = urlsplit(BASE_URL)
 _HTTPS = _ADDRESS.scheme == "https"
 _HOST = f"[{_ADDRESS.hostname}]" if ":" in str(_ADDRESS.hostname) else str(_ADDRESS.hostname)
-TRUSTED_PROXIES = env.int("HIGHVRAM_TRUSTED_PROXIES", int(_HTTPS), most=10)
-ALLOWED_HOSTS = [_HOST, "127.0.0.1", "[::1]", "localhost", *env.list("HIGHVRAM_ALLOWED_HOSTS")]
+TRUSTED_PROXIES = whole_number("HIGHVRAM_TRUSTED_PROXIES", int(_HTTPS), maximum=10)
+_MORE_HOSTS = filter(None, env.list("HIGHVRAM_ALLOWED_HOSTS", str.strip, default=[]))
+ALLOWED_HOSTS = [_HOST, "127.0.0.1", "[::1]", "localhost", *_MORE_HOSTS]
 CSRF_TRUSTED_ORIGINS = [f"{_ADDRESS.scheme}://{_ADDRESS.netloc}"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _HTTPS
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _HTTPS else None
 SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
-SECURE_HSTS_SECONDS = env.int("HIGHVRAM_HSTS_SECONDS", 365 * 24 * 3600) if _HTTPS else 0
+SECURE_HSTS_SECONDS = whole_number("HIGHVRAM_HSTS_SECONDS", 365 * 24 * 3600) if _HTTPS else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _HTTPS
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -1,16 +1,32 @@
 """Where the site lives, and its review policy."""
 
+from decimal import Decimal
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from highvram.settings.environment import bad_setting, checked, flag, url, whole_number
 from highvram.settings.environment import env as env
+
+
+def _base_url() -> str:
+    value = (url("HIGHVRAM_BASE_URL", ("https", "http")) or "http://127.0.0.1:8000").rstrip("/")
+    parts = urlsplit(value)
+    if not parts.hostname or value != f"{parts.scheme}://{parts.netloc}" or {"@", " "} & {*value}:
+        raise bad_setting(
+            "HIGHVRAM_BASE_URL", "a scheme and a host with no path, such as https://example.org"
+        )
+    return value
+
 
 _USER_DATA = Path(env.str("XDG_DATA_HOME", "") or "~/.local/share")
 HOME = Path(env.str("HIGHVRAM_HOME", "") or _USER_DATA / "highvram").expanduser().resolve()
-BASE_URL = env.origin("HIGHVRAM_BASE_URL", "http://127.0.0.1:8000")
-REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
-ALLOW_SELF_REVIEW = env.bool("HIGHVRAM_ALLOW_SELF_REVIEW", False)
-REPRODUCTION_BAND_PERCENT = env.percent("HIGHVRAM_REPRODUCTION_BAND", "10")
-CLAIM_MINUTES = env.int("HIGHVRAM_CLAIM_MINUTES", 30, least=1)
+BASE_URL = _base_url()
+REDIS_URL = url("REDIS_URL", ("redis", "rediss"))
+ALLOW_SELF_REVIEW = flag("HIGHVRAM_ALLOW_SELF_REVIEW", False)
+REPRODUCTION_BAND_PERCENT = checked(
+    "HIGHVRAM_REPRODUCTION_BAND", "10", Decimal, "a number from 0 to 100", lambda percent: 0 <= percent <= 100
+)
+CLAIM_MINUTES = whole_number("HIGHVRAM_CLAIM_MINUTES", 30, minimum=1)
 DATA_LICENCE = env.str("HIGHVRAM_DATA_LICENCE", "CC-BY-4.0")
-LOCK_TIMEOUT_SECONDS = env.int("HIGHVRAM_LOCK_TIMEOUT", 15, least=1)
-JOB_LEASE_SECONDS = env.int("HIGHVRAM_JOB_LEASE", 20, least=1)
+LOCK_TIMEOUT_SECONDS = whole_number("HIGHVRAM_LOCK_TIMEOUT", 15, minimum=1)
+JOB_LEASE_SECONDS = whole_number("HIGHVRAM_JOB_LEASE", 20, minimum=1)

@@ -1,17 +1,14 @@
 """The weekly draft: once, on time, and after downtime."""
 
-import runpy
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import psycopg
 import pytest
 import time_machine
-from django.core.exceptions import ImproperlyConfigured
 
 from digest import queries, schedule
 from digest.models import Issue, Week
-from highvram.settings import digest as digest_settings
 from records.infra import jobs
 from records.models import Job
 from tests.support.builders import publish
@@ -149,14 +146,3 @@ def test_beat_and_a_worker_on_redis_draft_on_schedule(site, redis):
         done = "SELECT name FROM digest_week WHERE done_at IS NOT NULL"
         eventually(lambda: database.execute(done).fetchall(), "the week to be done")
         assert database.execute("SELECT number FROM digest_issue").fetchall() == [(1,)]
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [("WEEKDAY", "someday"), ("HOUR", "24"), ("TIME_ZONE", "Mars/Olympus"), ("CONNECTIONS", "0")],
-)
-def test_a_bad_setting_is_named(monkeypatch, name, value):
-    monkeypatch.setenv(f"HIGHVRAM_DIGEST_{name}", value)
-
-    with pytest.raises(ImproperlyConfigured, match=f"HIGHVRAM_DIGEST_{name} must be"):
-        runpy.run_path(digest_settings.__file__)

@@ -203,12 +203,33 @@ def test_the_real_server_takes_chunks_refuses_excess_and_answers_while_locked(si
         ("HIGHVRAM_LOCK_TIMEOUT", "0"),
         ("HIGHVRAM_REPRODUCTION_BAND", "NaN"),
         ("HIGHVRAM_ALLOW_SELF_REVIEW", "maybe"),
+        ("HIGHVRAM_DIGEST_WEEKDAY", "someday"),
+        ("HIGHVRAM_DIGEST_HOUR", "24"),
+        ("HIGHVRAM_DIGEST_TIME_ZONE", "Mars/Olympus"),
+        ("HIGHVRAM_DIGEST_CONNECTIONS", "0"),
+        ("HIGHVRAM_CLAIM_MINUTES", "hunter2"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(tmp_path, name, value):
     refused = Site(tmp_path / "site", **{name: value}).refusal("help")
     assert refused.startswith(f"{name} must be ")
     assert "hunter2" not in refused
+
+
+def test_a_setting_is_trimmed_unset_when_blank_and_otherwise_taken_as_written(tmp_path):
+    given = {
+        "CLAIM_MINUTES": " ",
+        "SIGNUP_OPEN": " Off ",
+        "METRICS_TOKEN": r"$HOME\$1",
+        "ALLOWED_HOSTS": "a.example, ,b.example ",
+    }
+    site = Site(tmp_path / "site", **{f"HIGHVRAM_{name}": value for name, value in given.items()})
+    assert {
+        "CLAIM_MINUTES = 30",
+        "SIGNUP_OPEN = False",
+        f"METRICS_TOKEN = {given['METRICS_TOKEN']!r}",
+        "ALLOWED_HOSTS = ['127.0.0.1', '127.0.0.1', '[::1]', 'localhost', 'a.example', 'b.example']",
+    } <= {line.removesuffix("  ###") for line in site.run("diffsettings").splitlines()}
 
 
 def test_help_describes_each_command_and_writes_nothing(tmp_path):
