@@ -16,7 +16,7 @@ from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
 from highvram.http.request_bodies import with_whole_bodies
-from highvram.operations import background, logs, traffic
+from highvram.operations import background, logs, request_metrics
 from records.domain.errors import Invalid
 from records.infra import jobs
 
@@ -46,11 +46,6 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     """Answers requests, unless it is the one process that runs Celery's worker and beat."""
 
     background = False
-    slot = 0
-
-    def init_process(self) -> None:
-        traffic.use_slot(self.slot)
-        super().init_process()
 
     def run(self) -> None:
         if not self.background:
@@ -73,7 +68,6 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
 
 def _assign_role(arbiter: Any, worker: Worker) -> None:
-    worker.slot = min(set(range(traffic.SLOTS)) - {other.slot for other in arbiter.WORKERS.values()})
     # After SIGHUP the workers of the earlier configuration are still here, but about to go.
     staying = [other for other in arbiter.WORKERS.values() if other.cfg is worker.cfg]
     worker.background = not settings.REDIS_URL and not any(other.background for other in staying)
@@ -113,6 +107,8 @@ def serve(listener: socket.socket, *, workers: int) -> None:
         "worker_class": "highvram.server.Worker",
         "threads": THREADS,
         "preload_app": True,
+        "on_starting": lambda arbiter: request_metrics.start_sharing(),
+        "on_exit": lambda arbiter: request_metrics.stop_sharing(),
         "pre_fork": _assign_role,
         "graceful_timeout": background.GRACE_SECONDS,
         "logger_class": _Logger,

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from django.utils import timezone
-from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
-from highvram.operations import health, traffic
+from highvram.operations import health, request_metrics
 from highvram.operations.models import Routine
 from records.infra import jobs
 from records.log import store
@@ -23,17 +22,6 @@ def _gauges(name: str, meaning: str, label: str, values: dict[str, int]) -> Metr
     family = GaugeMetricFamily(f"highvram_{name}", meaning, labels=[label])
     for key, value in values.items():
         family.add_metric([key], value)
-    return family
-
-
-def _requests() -> Metric:
-    family = HistogramMetricFamily(
-        "highvram_request_duration_seconds", "Requests that this server answered.", labels=["area", "status"]
-    )
-    for labels, counts, seconds in traffic.histograms():
-        family.add_metric(
-            labels, list(zip(map(floatToGoString, traffic.BOUNDS), counts, strict=True)), seconds
-        )
     return family
 
 
@@ -63,6 +51,6 @@ class SiteMetrics(Collector):
     def collect(self) -> Iterator[Metric]:
         passed = {name: int(result == health.OK) for name, result in health.report().items()}
         yield _gauges("ready", "1 if a readiness check passes.", "check", passed)
-        yield _requests()
+        yield from request_metrics.collect()
         if passed["database"]:
             yield from _from_database()

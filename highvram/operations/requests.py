@@ -9,7 +9,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
-from highvram.operations import traffic
+from highvram.operations import request_metrics
 from highvram.operations.logs import REQUEST_ID, current_request
 
 logger = logging.getLogger("highvram.requests")
@@ -39,7 +39,7 @@ class RequestLogMiddleware:
 
 
 def _report(request: HttpRequest, status: int, seconds: float) -> None:
-    traffic.count(request.path, status, seconds)
+    request_metrics.observe(request.path, status, seconds)
     level = logging.INFO if status < 500 else logging.WARNING
     if logger.isEnabledFor(level):
         route = f"/{request.resolver_match.route}" if request.resolver_match else None

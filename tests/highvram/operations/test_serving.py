@@ -4,9 +4,12 @@ import http.client
 import io
 import json
 import logging
+import os
 import re
+import signal
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 import time_machine
@@ -26,6 +29,7 @@ from tests.support.builders import a_document, publish
 from tests.support.environment import ROOT, eventually
 from tests.support.sites import Site
 
+DURATION = "highvram_request_duration_seconds"
 TOKEN = "s3cr3t-t0k3n-fr0m-a-ma1l"
 
 
@@ -189,6 +193,33 @@ def test_the_real_server_takes_chunks_refuses_excess_and_answers_while_locked(si
     )  # whichever processes answered
     assert "Choose another with --port" in site.refusal("serve", "--port", site.port)
     assert "REDIS_URL is not set" in site.refusal("worker")
+
+
+@pytest.mark.sqlite
+def test_request_counts_outlive_a_worker_and_their_folder_goes_with_the_server(site):
+    def workers():
+        return set(Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split())
+
+    def not_found_after(requests):
+        assert {site.fetch("/api/v1/records/none/")[0] for _ in range(requests)} == {404}
+        return samples(site.fetch("/metrics")[1].decode())[f"{DURATION}_count", "api", "4xx"]
+
+    site.run("init")
+    server = site.serve()
+    assert not_found_after(10) == 10
+    first = workers()
+    mapped = "".join(Path(f"/proc/{pid}/maps").read_text() for pid in first)
+    [folder] = set(re.findall(r"(/\S+)/histogram_\d+\.db", mapped))
+
+    for pid in first:
+        os.kill(int(pid), signal.SIGKILL)
+    eventually(lambda: not workers() & first, "the old workers to end")
+    assert not_found_after(5) == 15
+    assert samples(site.fetch("/metrics")[1].decode())[f"{DURATION}_bucket", "admin", "+Inf", "5xx"] == 0
+
+    server.terminate()
+    server.wait()
+    assert not Path(folder).exists()
 
 
 @pytest.mark.parametrize(
