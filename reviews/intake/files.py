@@ -74,7 +74,7 @@ class _Reader:
 
     def _from_tools(self, head: str) -> Iterator[tuple[Json, str]]:
         recognised = False
-        with decoding.as_text(self.file, decoding.encoding_of(self.file), errors="replace") as text:
+        with decoding.decoded(self.file) as text:
             for lines_before, part in parts.parts_of(text):
                 source, skipped = output.read_output(part, bounded=self.bounded)
                 for line, reason in skipped:

@@ -85,11 +85,6 @@ def _from_object(text: IO[str], problems: list[Problem], budget: Budget) -> Iter
             problems.append(Problem("/sources", "Expected a list of one or more sources."))
 
 
-def _line_that_is_not(encoding: str, file: IO[bytes]) -> int | None:
-    with decoding.as_text(file, encoding, errors="replace") as text:
-        return next((number for number, line in enumerate(text, 1) if "\ufffd" in line), None)
-
-
 def read(file: IO[bytes], name: str, problems: list[Problem], budget: Budget) -> Iterator[tuple[Json, str]]:
     """Each source with its pointer. They are valid only while `problems` is empty."""
     by_line, encoding = (
@@ -103,4 +98,4 @@ def read(file: IO[bytes], name: str, problems: list[Problem], budget: Budget) ->
             )
     except UnicodeDecodeError:
         cause = f"it is not {encoding.upper().removesuffix('-SIG')} text"
-        raise jsontext.malformed(cause, _line_that_is_not(encoding, file)) from None
+        raise jsontext.malformed(cause, decoding.first_undecodable_line(file, encoding)) from None

@@ -34,7 +34,7 @@ def header_in(head: str) -> Header | None:
 
 def rows_of(file: IO[bytes], header: Header) -> Iterator[Row]:
     line = header.line
-    with decoding.as_text(file, decoding.encoding_of(file), newline="") as text:
+    with decoding.decoded(file, newline="") as text:
         reader = csv.reader(
             islice(text, header.line - 1, None),
             delimiter=header.delimiter,
@@ -48,8 +48,4 @@ def rows_of(file: IO[bytes], header: Header) -> Iterator[Row]:
         except csv.Error as error:
             raise Invalid.at(
                 f"line {line}", f"A quotation mark is missing or out of place ({error})."
-            ) from None
-        except UnicodeDecodeError:
-            raise Invalid(
-                "The file is not UTF-8, UTF-16 or Windows-1252 text. Save it as CSV UTF-8."
             ) from None
