@@ -45,5 +45,6 @@ def observe(path: str, status: int, seconds: float) -> None:
 def collect() -> Iterable[Metric]:
     for labels in _SERIES:
         _DURATION.labels(*labels)  # `rate` would miss the first error of a series that did not start at zero
-    collector = MultiProcessCollector(None) if _FOLDER_VARIABLE in os.environ else _DURATION
-    return collector.collect()
+    if _FOLDER_VARIABLE in os.environ:
+        return list(MultiProcessCollector(None).collect())  # type: ignore[no-untyped-call]
+    return _DURATION.collect()
