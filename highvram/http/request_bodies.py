@@ -15,15 +15,15 @@ def with_whole_bodies(application: WSGIApplication) -> WSGIApplication:
     """Django reads as many bytes as Content-Length says, so it would take a chunked body for an empty one."""
 
     def whole(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        most, stream = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, environ["wsgi.input"]
+        limit, stream = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, environ["wsgi.input"]
         if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
             try:
-                body = stream.read(most + 1)
+                body = stream.read(limit + 1)
             except OSError:
                 start_response("400 Bad Request", [("Content-Type", "text/plain")])
                 return [b"The chunked body is malformed or incomplete.\n"]
             environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
-        if int(environ.get("CONTENT_LENGTH") or 0) > most:
+        if int(environ.get("CONTENT_LENGTH") or 0) > limit:
             _discard(stream)
         return application(environ, start_response)
 

@@ -34,17 +34,17 @@ def prepare(worker: Any) -> None:
     except (Refusal, DatabaseError) as error:
         raise SystemExit(str(error)) from None  # Celery would log any other exception, and go on
     connection.close()
-    signals.worker_shutting_down.connect(_take_no_more)
-    signals.worker_shutdown.connect(_let_jobs_end)
+    signals.worker_shutting_down.connect(_stop_taking_jobs)
+    signals.worker_shutdown.connect(_wait_for_jobs)
     if "prefork" not in worker.pool_cls.__module__:  # a thread's connection must not cross a fork
         threading.Thread(target=_sweep, daemon=True).start()
 
 
-def _take_no_more(**kwargs: Any) -> None:
+def _stop_taking_jobs(**kwargs: Any) -> None:
     jobs.stop()
 
 
-def _let_jobs_end(**kwargs: Any) -> None:
+def _wait_for_jobs(**kwargs: Any) -> None:
     jobs.stop(GRACE_SECONDS)
 
 

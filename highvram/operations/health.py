@@ -34,16 +34,16 @@ def _database() -> None:
 
 def _broker() -> None:
     if settings.REDIS_URL:
-        impatient = {"socket_timeout": 1, "socket_connect_timeout": 1, "retry": Retry(NoBackoff(), 0)}
-        with redis.Redis.from_url(settings.REDIS_URL, **impatient) as client:
+        quick_timeouts = {"socket_timeout": 1, "socket_connect_timeout": 1, "retry": Retry(NoBackoff(), 0)}
+        with redis.Redis.from_url(settings.REDIS_URL, **quick_timeouts) as client:
             client.ping()
 
 
 def _worker() -> str | None:
-    silence = seconds_since(Routine.Name.HEARTBEAT)
-    if silence is None:
+    age = seconds_since(Routine.Name.HEARTBEAT)
+    if age is None:
         return "no heartbeat yet"
-    return f"no heartbeat for {silence:.0f} s" if silence > MAX_HEARTBEAT_AGE_SECONDS else None
+    return f"no heartbeat for {age:.0f} s" if age > MAX_HEARTBEAT_AGE_SECONDS else None
 
 
 def _jobs() -> str | None:
@@ -57,18 +57,18 @@ CHECKS: dict[str, Callable[[], str | None]] = {
     "worker": _worker,
     "jobs": _jobs,
 }
-OK, OUT_OF_REACH = "ok", "out of reach"
+OK, UNREACHABLE = "ok", "unreachable"
 
 
 def report(names: Iterable[str] = CHECKS) -> dict[str, str]:
     results: dict[str, str] = {}
     for name in names:
-        if name != "broker" and results.get("database") == OUT_OF_REACH:
+        if name != "broker" and results.get("database") == UNREACHABLE:
             results[name] = "unknown without the database"  # and not one more timeout
             continue
         try:
             results[name] = CHECKS[name]() or OK
         except Exception as error:
             logger.warning("The %s check failed: %s", name, error)
-            results[name] = OUT_OF_REACH
+            results[name] = UNREACHABLE
     return results

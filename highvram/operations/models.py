@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Routine(models.Model):
-    """When a recurring piece of work last ran, and how it ended."""
+    """When a scheduled task last ran, and how it ended."""
 
     class Name(models.TextChoices):
         HEARTBEAT = "heartbeat", "Worker heartbeat"
@@ -16,6 +16,7 @@ class Routine(models.Model):
 
     class Meta:
         default_permissions = ("view",)
+        verbose_name = "scheduled task"
 
     def __str__(self) -> str:
         return self.get_name_display()

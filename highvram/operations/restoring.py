@@ -37,15 +37,15 @@ def restore(path: Path, progress: Progress = silent) -> dict[str, Any]:
     with _opened(path) as archive, ExitStack() as undo:
         manifest = _manifest(archive)
         keys = _keys(archive)
-        _make_room(undo)
+        _create_folders(undo)
         with dump.migration_transaction():
             if connection.introspection.table_names():
                 raise NotAllowed(
                     "There is a site here already. Restore into an empty data folder and database."
                 )
-            _put_keys(keys, undo)
-            _put_tables(archive, manifest, progress)
-            _put_files(archive, undo, progress)
+            _restore_keys(keys, undo)
+            _restore_tables(archive, manifest, progress)
+            _restore_files(archive, undo, progress)
             _upgrade()
             tree = integrity.verify_log(progress)
             if (tree.size, tree.root().hex()) != (manifest["log_size"], manifest["log_root"]):
@@ -95,7 +95,7 @@ def _keys(archive: ZipFile) -> dict[Path, str]:
     return keys
 
 
-def _make_room(undo: ExitStack) -> None:
+def _create_folders(undo: ExitStack) -> None:
     for folder in (settings.HOME, settings.KEYS, settings.MEDIA_ROOT):
         if not folder.exists():
             undo.callback(_remove_if_empty, folder)
@@ -114,7 +114,7 @@ def _remove_if_empty(folder: Path) -> None:
             inner.rmdir()
 
 
-def _put_keys(keys: dict[Path, str], undo: ExitStack) -> None:
+def _restore_keys(keys: dict[Path, str], undo: ExitStack) -> None:
     """The same keys may be here already: only the database was lost, or an earlier try was killed."""
     for path, key in keys.items():
         if not path.exists():
@@ -126,7 +126,7 @@ def _put_keys(keys: dict[Path, str], undo: ExitStack) -> None:
             )
 
 
-def _put_tables(archive: ZipFile, manifest: dict[str, Any], progress: Progress) -> None:
+def _restore_tables(archive: ZipFile, manifest: dict[str, Any], progress: Progress) -> None:
     executor = MigrationExecutor(connection)
     applied = {(app, name) for app, name in manifest["migrations"]}
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
@@ -145,7 +145,7 @@ def _put_tables(archive: ZipFile, manifest: dict[str, Any], progress: Progress) 
     dump.check_deferred_constraints()
 
 
-def _put_files(archive: ZipFile, undo: ExitStack, progress: Progress) -> None:
+def _restore_files(archive: ZipFile, undo: ExitStack, progress: Progress) -> None:
     names = _members(archive, "files/")
     for done, name in enumerate(names, 1):
         # What is there stays. Above all a newer checkpoint, which is the proof that entries were lost.
@@ -159,4 +159,4 @@ def _put_files(archive: ZipFile, undo: ExitStack, progress: Progress) -> None:
 def _upgrade() -> None:
     executor = MigrationExecutor(connection, lambda *event: dump.check_deferred_constraints())
     executor.migrate(executor.loader.graph.leaf_nodes())
-    call_command("migrate", interactive=False, verbosity=0)  # its signal installs the guards
+    call_command("migrate", interactive=False, verbosity=0)  # its signal installs the triggers

@@ -3,7 +3,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
-from django.contrib.sessions.models import Session
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
 from django.utils import timezone
 
@@ -25,7 +25,7 @@ def heartbeat() -> None:
 def clean_up() -> None:
     files.remove_abandoned(Path(settings.MEDIA_ROOT))
     rate_limits.delete_expired()
-    Session.objects.filter(expire_date__lt=timezone.now()).delete()
+    SessionStore.clear_expired()
 
 
 @jobs.every(60, "operations.request_verify")

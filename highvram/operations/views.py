@@ -15,7 +15,7 @@ from records.domain.errors import Forbidden, Invalid
 @require_safe
 @never_cache
 def alive(request: HttpRequest) -> HttpResponse:
-    """Asks nothing of the database: restarting this process would not mend that."""
+    """Asks nothing of the database: restarting this process would not fix that."""
     return JsonResponse({"status": "ok"})
 
 

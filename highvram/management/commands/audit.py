@@ -14,7 +14,7 @@ from records.proofs.auditor import Broken, Remote, Signed, Unreachable
 from records.proofs.signed_notes import Checkpoint, Verifier
 
 
-class _Overtaken(Exception):
+class _LogGrew(Exception):
     """Bodies are missing, and the log has grown: their redaction may lie beyond the checkpoint."""
 
 
@@ -45,7 +45,7 @@ class Command(SiteCommand):
             try:
                 try:
                     self.audit(quick=options["quick"])
-                except _Overtaken:
+                except _LogGrew:
                     self.audit(quick=False, last_try=True)
             except Unreachable as error:
                 if options["follow"] is None:
@@ -79,7 +79,7 @@ class Command(SiteCommand):
             chain = auditor.read_log(self.site, checkpoint, copy, progress)
             in_doubt = chain.unexplained and not last_try
             if in_doubt and auditor.latest(self.site, self.key, checkpoint).checkpoint != checkpoint:
-                raise _Overtaken
+                raise _LogGrew
             chain.finish()
 
     def evidence(self, note: str) -> str:
@@ -88,5 +88,5 @@ class Command(SiteCommand):
         with whole_file(kept) as file:
             file.write(note.encode())
         place = self.copy and auditor.first_difference(self.site, Checkpoint.parse(note).size, self.copy)
-        where = "" if place is None else f" It parts from your copy at entry {place}."
+        where = "" if place is None else f" It differs from your copy at entry {place}."
         return f"{where} The two signed checkpoints are in {self.state} and {kept}."

@@ -15,7 +15,7 @@ from records.snapshots.format.contents import Contents
 from records.snapshots.format.verify import verify
 
 
-def _said(value: Any) -> str:
+def _shown(value: Any) -> str:
     return "unknown" if value is None else json.dumps(value, ensure_ascii=False)
 
 
@@ -26,17 +26,17 @@ def _lines(found: Json) -> Iterator[str]:
     for row in found["added"]:
         yield f"+ {row['id']}: {row['metric']} {row['value']} {row['unit']}"
     for row in found["withdrawn"]:
-        yield f"- {row['id']}: {row['status']}" + (f", {_said(row['reason'])}" if row["reason"] else "")
+        yield f"- {row['id']}: {row['status']}" + (f", {_shown(row['reason'])}" if row["reason"] else "")
     for row in found["changed"]:
         yield f"~ {row['id']}"
         for path, change in row["changes"].items():
-            yield f"    {path}: {_said(change['old'])} -> {_said(change['new'])}"
-        yield from (f"    {why['kind']}: {_said(why['reason'])}" for why in row["reasons"] if why["reason"])
+            yield f"    {path}: {_shown(change['old'])} -> {_shown(change['new'])}"
+        yield from (f"    {why['kind']}: {_shown(why['reason'])}" for why in row["reasons"] if why["reason"])
     if found["changed"] and not any(row["reasons"] for row in found["changed"]):
         yield "The reasons for changes are in a full export, and on the site's /changes/ page."
 
 
-def _harmless(line: str) -> str:
+def _escaped(line: str) -> str:
     """A stranger's text must not drive the terminal."""
     return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
@@ -65,4 +65,4 @@ class Command(SiteCommand):
                 except Refusal as refusal:
                     raise Corrupt(f"{path}: {refusal}") from None
             found = diff.compare(*archives)
-        self.stdout.write(json.dumps(found) if options["json"] else "\n".join(map(_harmless, _lines(found))))
+        self.stdout.write(json.dumps(found) if options["json"] else "\n".join(map(_escaped, _lines(found))))

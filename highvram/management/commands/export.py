@@ -15,14 +15,16 @@ from records.snapshots import builder, sealing
 
 
 class Command(SiteCommand):
-    help = "Write a snapshot ZIP: a sealed one, or of any past moment or log size. By default, of now."
+    help = (
+        "Write a snapshot ZIP: a sealed one, or any earlier state of the data. By default, the current one."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
         which = parser.add_mutually_exclusive_group()
         which.add_argument("--snapshot", type=int, metavar="N")
         which.add_argument("--as-of", metavar="TIME", help="a date (its end, in UTC) or a time")
-        which.add_argument("--at", type=int, metavar="SIZE", help="a log size")
+        which.add_argument("--at", type=int, metavar="SIZE", help="the data after this many log entries")
         parser.add_argument(
             "--full", action="store_true", help="add the log, its checkpoint and a data package"
         )
@@ -39,7 +41,7 @@ class Command(SiteCommand):
             size = store.size() if options["as_of"] is None else size_as_of(options["as_of"])
         with whole_file(output) as file, self.progress() as progress:
             header = builder.export(file, size, full=options["full"], progress=progress).header
-        self.stdout.write(f"Wrote {header['identifier']}, at log size {size}, to {output}.")
+        self.stdout.write(f"Wrote {header['identifier']}, from the first {size} log entries, to {output}.")
         if not size:
             self.stdout.write("That is before the first event, so it holds no observations.")
 

@@ -15,7 +15,9 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", help="whatever `parse` reads, or JSONL; - for standard input")
-        parser.add_argument("--publish", action="store_true", help="go round the queue; the log says so")
+        parser.add_argument(
+            "--publish", action="store_true", help="publish without review; the log records that"
+        )
         parser.add_argument("--as", dest="name", help="the account whose work this is")
 
     def handle(self, **options: Any) -> None:

@@ -10,7 +10,7 @@ from records.services import key_rotation
 
 
 class Command(SiteCommand):
-    help = "After a loss of signed entries or of the key, go on with what is left under a new origin and key."
+    help = "After a loss of signed entries or of the key, continue the log under a new origin and key."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--reason", required=True, help="what happened; shown on the Snapshots page")
@@ -30,9 +30,9 @@ class Command(SiteCommand):
         with self.progress() as progress:
             renewal = key_rotation.rotate(**given, progress=progress)
         say = self.stdout.write
-        say(f"The log goes on from {renewal.retired.kept_entries:,} entries, as {renewal.key.name}.")
+        say(f"The log continues from {renewal.retired.kept_entries:,} entries, as {renewal.key.name}.")
         for number in renewal.adopted:
-            say(f"Snapshot {number} outlived its entries, and is still offered as an earlier file.")
+            say(f"Snapshot {number} has lost its log entries, but its file can still be downloaded.")
         for number in renewal.lost:
             say(f"Snapshot {number} is withdrawn, because its file is lost.")
         say("Repeat any redaction that was lost, and copy the signing key to every host.")

@@ -5,7 +5,7 @@ from records.log import integrity
 
 
 class Command(SiteCommand):
-    help = "Make the projections again from the log."
+    help = "Rebuild the projections, the tables that pages read, from the log."
 
     def handle(self, **options: Any) -> None:
         with self.progress() as progress:

@@ -9,7 +9,7 @@ from records.log import signing
 
 
 class Command(SiteCommand):
-    help = "Bring a backup back, into an empty data folder and database of either kind. All or nothing."
+    help = "Restore a backup into an empty data folder and database of either kind. All or nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")

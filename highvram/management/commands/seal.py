@@ -10,4 +10,6 @@ class Command(SiteCommand):
     def handle(self, **options: Any) -> None:
         with self.progress() as progress:
             snapshot = sealing.seal_now(progress=progress)
-        self.stdout.write(f"Sealed {snapshot}, {snapshot.identifier}, at log size {snapshot.log_size}.")
+        self.stdout.write(
+            f"Sealed {snapshot}, {snapshot.identifier}, from the first {snapshot.log_size} log entries."
+        )

@@ -53,7 +53,7 @@ class Command(SiteCommand):
         header, manifest = verified.header, verified.manifest
         lines = [
             f"Verified: {readme.title(header)}, {header['identifier']}, signed by {key.name}.",
-            f"{counted(header['observations'], 'observation')} at log size {header['log_size']:,}; "
+            f"{counted(header['observations'], 'observation')} from the first {header['log_size']:,} log entries; "
             "JSON, CSV and SQLite agree cell by cell.",
             "Replaying its events gives exactly these records, and the signed root."
             if manifest.is_full

@@ -53,7 +53,7 @@ def _plain(written: str) -> str:
     return unicodedata.normalize("NFKC", written).strip()
 
 
-class Habits:
+class Conventions:
     """How this sheet writes numbers and dates, going by the cells that can be read only one way."""
 
     def __init__(self, cells_of: Callable[[str], Iterable[str]]) -> None:
@@ -91,15 +91,15 @@ class Habits:
         return self.only_mark
 
 
-def _figure(written: str, habits: Habits) -> str:
-    return figures.figure(written, habits.mark_for(written))
+def _figure(written: str, conventions: Conventions) -> str:
+    return figures.figure(written, conventions.mark_for(written))
 
 
-def _count(written: str, habits: Habits) -> int:
-    return figures.whole_number(written, habits.only_mark)
+def _count(written: str, conventions: Conventions) -> int:
+    return figures.whole_number(written, conventions.only_mark)
 
 
-def _flag(written: str, habits: Habits) -> bool | str:
+def _flag(written: str, conventions: Conventions) -> bool | str:
     return _FLAGS.get(written.lower(), written)
 
 
@@ -120,24 +120,24 @@ def _by_month_name(written: str) -> tuple[int | str, ...] | None:
     return (years[0], months[0], *days) if len(years) == 1 and len(days) < 2 else None
 
 
-def _by_position(found: re.Match[str], habits: Habits) -> tuple[int | str, ...]:
+def _by_position(found: re.Match[str], conventions: Conventions) -> tuple[int | str, ...]:
     first, second, year = int(found[1]), int(found[3]), found[4] if len(found[4]) == 4 else "20" + found[4]
     obvious = first > 12 or found[2] == "." or first == second
-    day_first = False if second > 12 else True if obvious else habits.day_comes_first
+    day_first = False if second > 12 else True if obvious else conventions.day_comes_first
     if day_first is None:
         either = f"{year}-{first:02}-{second:02} or {year}-{second:02}-{first:02}"
         raise BadValue(f"The date {shown(found[0])} could be {either}. Write it in one of those ways.")
     return (year, second, first) if day_first else (year, first, second)
 
 
-def _date(written: str, habits: Habits) -> str:
+def _date(written: str, conventions: Conventions) -> str:
     if DATE_PATTERN.fullmatch(day := _TIME_OF_DAY.sub("", written[:100])):
         return day
     parts: tuple[int | str, ...] | None
     if found := _YEAR_FIRST.fullmatch(day):
         parts = tuple(filter(None, found.groups()))
     elif found := _YEAR_LAST.fullmatch(day):
-        parts = _by_position(found, habits)
+        parts = _by_position(found, conventions)
     elif found := re.fullmatch(r"([0-9]{1,2})[-/.]([0-9]{4})", day):
         parts = found[2], found[1]
     elif found := _SERIAL.fullmatch(day):
@@ -177,7 +177,7 @@ def _entries(written: str, column: Column) -> Any:
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-_READERS: dict[str, Callable[[str, Habits], Any]] = {
+_READERS: dict[str, Callable[[str, Conventions], Any]] = {
     "figure": _figure,
     "count": _count,
     "flag": _flag,
@@ -185,7 +185,7 @@ _READERS: dict[str, Callable[[str, Habits], Any]] = {
 }
 
 
-def as_written(cell: str, column: Column, habits: Habits) -> Any:
+def parse_edited(cell: str, column: Column, conventions: Conventions) -> Any:
     """The value of a cell that a person or a spreadsheet may have touched."""
     kind = kind_of(column)
     if type(cell) is Number and kind.name == "figure":
@@ -207,10 +207,10 @@ def as_written(cell: str, column: Column, habits: Habits) -> Any:
         return kind.read(_entries(written, column))
     if kind.name == "choice":
         return kind.read(_choice(written, kind))
-    return kind.read(_READERS[kind.name](written, habits) if kind.name in _READERS else written)
+    return kind.read(_READERS[kind.name](written, conventions) if kind.name in _READERS else written)
 
 
-def as_exported(cell: str, column: Column, habits: Habits) -> Any:
+def parse_exported(cell: str, column: Column, conventions: Conventions) -> Any:
     """The value of a cell exactly as a snapshot writes it, where even "n/a" and padding are the record's own."""
     kind = kind_of(column)
     if kind.name in ("list", "map"):
@@ -219,6 +219,6 @@ def as_exported(cell: str, column: Column, habits: Habits) -> Any:
         return kind.read(int(cell))
     if kind.name == "flag":
         return kind.read({"true": True, "false": False}.get(cell, cell))
-    if kind.name == "figure" and figures.reads_two_ways(cell) and "," in habits.marks:
+    if kind.name == "figure" and figures.reads_two_ways(cell) and "," in conventions.marks:
         raise figures.two_readings(cell)
     return kind.read(cell.removeprefix("'") if kind.name == "text" else str(cell))

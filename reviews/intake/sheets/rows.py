@@ -44,9 +44,9 @@ def is_header(row: list[str]) -> bool:
     return {"metric", "value"} <= names or (len(names & _BY_NAME.keys()) > 2 and not names.isdisjoint(NEEDED))
 
 
-def _letters(place: int) -> str:
+def _column_letters(place: int) -> str:
     before, letter = divmod(place, 26)
-    return (_letters(before - 1) if before else "") + chr(ord("A") + letter)
+    return (_column_letters(before - 1) if before else "") + chr(ord("A") + letter)
 
 
 def _put(content: Json, column: Column, value: Any) -> None:
@@ -86,30 +86,32 @@ class _Sheet:
 
     def _fault(self, line: int, place: int, message: str) -> None:
         name = self.names[place] if place < len(self.names) else ""
-        where = f"cell {self.title}{_letters(place)}{line} (line {line}{name and ', ' + name})"
+        where = f"cell {self.title}{_column_letters(place)}{line} (line {line}{name and ', ' + name})"
         self.reports.problems.append(Problem(where, message))
 
-    def habits_in(self, rows: list[Row]) -> cells.Habits:
+    def conventions_in(self, rows: list[Row]) -> cells.Conventions:
         def cells_of(kind: str) -> Iterable[str]:
             places = [place for place, column in self.columns if cells.kind_of(column).name == kind]
             return (row.cells[place] for row in rows for place in places if place < len(row.cells))
 
-        return cells.Habits(cells_of)
+        return cells.Conventions(cells_of)
 
-    def _values(self, row: Row, habits: cells.Habits) -> tuple[Json, dict[str, str]]:
+    def _values(self, row: Row, conventions: cells.Conventions) -> tuple[Json, dict[str, str]]:
         """A row that is exactly as a snapshot writes it is taken at its word."""
         if self.names == COLUMN_NAMES:
-            values, faults = self._cells(row, cells.as_exported, habits)
+            values, faults = self._cells(row, cells.parse_exported, conventions)
             if not faults:
                 return values, faults
-        return self._cells(row, cells.as_written, habits)
+        return self._cells(row, cells.parse_edited, conventions)
 
-    def _cells(self, row: Row, read: Callable[..., Any], habits: cells.Habits) -> tuple[Json, dict[str, str]]:
+    def _cells(
+        self, row: Row, read: Callable[..., Any], conventions: cells.Conventions
+    ) -> tuple[Json, dict[str, str]]:
         values, faults, width = {}, {}, len(row.cells)
         for place, column in self.columns:
             if place < width and (cell := row.cells[place]):
                 try:
-                    if (value := read(cell, column, habits)) is not None:
+                    if (value := read(cell, column, conventions)) is not None:
                         values[column.name] = value
                 except BadValue as error:
                     faults[column.name] = (f"{error.inside}: " if error.inside else "") + str(error)
@@ -126,7 +128,7 @@ class _Sheet:
             )
         return "value" not in stated or stated.isdisjoint(("metric", "unit"))
 
-    def read(self, row: Row, habits: cells.Habits) -> Json | None:
+    def read(self, row: Row, conventions: cells.Conventions) -> Json | None:
         for place, cell in enumerate(row.cells[self.width :], self.width):
             if cell.strip():
                 self._fault(
@@ -135,7 +137,7 @@ class _Sheet:
                 return None
         if row.cells == self.header.cells:
             return None  # two sheets, one pasted under the other
-        values, faults = self._values(row, habits)
+        values, faults = self._values(row, conventions)
         if self._is_left_out(row, {*values, *faults}):
             return None
         content = CONTENT.empty()
@@ -159,9 +161,9 @@ def contents(rows: Iterable[Row], reports: Reports, title: str = "") -> Iterator
     sheet = _Sheet(title and f"{title}!", header, reports)
     document.refuse_if(reports.problems)
     while batch := list(islice(filled, MAX_OBSERVATIONS)):
-        habits = sheet.habits_in(batch)
+        conventions = sheet.conventions_in(batch)
         for row in batch:
-            if content := sheet.read(row, habits):
+            if content := sheet.read(row, conventions):
                 yield content, f"line {row.line} "
             elif len(reports.problems) >= document.MAX_PROBLEMS:
                 document.refuse_if(reports.problems)

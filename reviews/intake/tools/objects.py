@@ -66,20 +66,20 @@ def objects_with(paste: Paste, *keys: str) -> Iterator[tuple[int, Json]]:
     for start, end in _spans(paste.text, quoted):
         if start < reached or not mention.search(paste.text, start, end):
             continue
-        _name_the_damaged(paste, mention, reached, start)
+        _skip_damaged(paste, mention, reached, start)
         line, reached = paste.line_at(start), end
         try:
             record = _loads(paste.text[start:end], paste.number(line))
         except Invalid as error:
             paste.skip(line, error.message)
         else:
-            # Mending can bring together a reply that masking did not see. Such an object is not kept.
+            # A repair can bring together a reply that masking did not see. Such an object is not kept.
             private = CONVERSATION.search(paste.text, start, end)
             paste.used.append((start, start if private else end))
             yield line, record
-    _name_the_damaged(paste, mention, reached, len(paste.text))
+    _skip_damaged(paste, mention, reached, len(paste.text))
 
 
-def _name_the_damaged(paste: Paste, mention: re.Pattern[str], start: int, end: int) -> None:
+def _skip_damaged(paste: Paste, mention: re.Pattern[str], start: int, end: int) -> None:
     for found in mention.finditer(paste.text, start, end):
         paste.skip(paste.use(found), "The JSON object around this line is cut off or broken.")

@@ -45,7 +45,7 @@ class _Attempt(NamedTuple):
     has_replies: bool
 
     @property
-    def merit(self) -> tuple[int, int]:
+    def score(self) -> tuple[int, int]:
         read = self.paste.observations
         return read, -len(self.paste.skipped.listed()) if read else 0
 
@@ -61,13 +61,13 @@ def _attempt(version: paste_repair.Text, *, bounded: bool) -> _Attempt:
 
 
 def _read(output: str, *, bounded: bool) -> tuple[Paste, str]:
-    """The findings, and the output as it may be published. A mended version counts only if it reads better."""
+    """The findings, and the output as it may be published. A repaired version counts only if it reads better."""
     versions = paste_repair.versions(output)
     best = _attempt(next(versions), bounded=bounded)
     while not best.paste.observations or best.paste.skipped.listed():
         if (version := next(versions, None)) is None:
             break
-        best = max(best, _attempt(version, bounded=bounded), key=lambda attempt: attempt.merit)
+        best = max(best, _attempt(version, bounded=bounded), key=lambda attempt: attempt.score)
     return best.paste, privacy.without_generated_text(output, best.paste) if best.has_replies else output
 
 

@@ -18,7 +18,7 @@ from reviews.intake.tools.paste_repair import Text
 
 
 class Paste:
-    """Readers count the lines of the mended `text`. What they report has the output's own line numbers."""
+    """Readers count the lines of the repaired `text`. What they report has the output's own line numbers."""
 
     def __init__(self, version: Text, *, bounded: bool) -> None:
         self.text, self.output_starts = version

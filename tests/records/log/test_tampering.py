@@ -130,7 +130,7 @@ def test_an_audit_names_a_truncated_log_and_then_its_fork(audit, tmp_path):
     publish("other-3")
     for name in ("other-4", "other-5"):  # at the same size, then beyond it
         publish(name)
-        with pytest.raises(CommandError, match=r"forked or rewritten.*parts from your copy at entry 3"):
+        with pytest.raises(CommandError, match=r"forked or rewritten.*differs from your copy at entry 3"):
             audit("--copy", copy)
 
     integrity.verify()  # from inside, the fork is a sound log
