@@ -11,7 +11,7 @@ from tests.faults.clients import count, query
 from tests.support.main_job import exported
 from tests.support.sites import Site
 
-BACKUP = min(RELEASES.glob("*/backup.zip"), default=None)
+BACKUP = min(RELEASES.glob("*/sqlite/backup.zip"))
 LATER_SETTINGS = """
 from highvram.settings import *
 INSTALLED_APPS = [*INSTALLED_APPS, "later"]
