@@ -9,16 +9,8 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from records.domain.errors import TooLarge
+from highvram.http.bodies import read_body
 from reviews.intake import jsontext
-from reviews.intake.limits import MAX_BYTES
-
-
-def read_body(stream: IO[bytes]) -> bytes:
-    body = stream.read(MAX_BYTES + 1)
-    if len(body) > MAX_BYTES:
-        raise TooLarge(f"A request can be {MAX_BYTES // 2**20} MB at most.")
-    return body
 
 
 class ExactJSONParser(BaseParser):

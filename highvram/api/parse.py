@@ -15,7 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from highvram.api.formats import read_body
+from highvram.http.bodies import read_body
 from records.domain.errors import Invalid
 from records.infra.rate_limits import Limit, client_address
 from reviews.intake import jsontext, reading, template

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from highvram.accounts.models import User
-from highvram.api.formats import read_body
+from highvram.http.bodies import read_body
 from records.domain.errors import Invalid
 from records.domain.fields import Json
 from reviews.intake import document, reading

@@ -11,9 +11,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from highvram.accounts.visitors import signed_in
-from highvram.api.formats import read_body
 from highvram.api.parse import READINGS
 from highvram.http import idempotency
+from highvram.http.bodies import read_body
 from highvram.http.errors import as_refusal, problem_response, status_of
 from highvram.web.builder import preview, schema
 from highvram.web.builder.forms import SEPARATE, Filing, PlainForm
