@@ -12,18 +12,17 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from highvram.accounts.models import User
+from highvram.accounts.on_behalf import resolve_on_behalf_of
 from highvram.api.base import Body, Paging, actor, optional_text, page, read
 from highvram.api.item_serializers import ItemPage, WholeItem
 from highvram.api.records import event_json
 from highvram.receipts import receipt, receipts
-from records.domain.errors import Invalid, NotFound
-from records.domain.values import shown
+from records.domain.errors import NotFound
 from records.infra.actors import require
 from reviews import queries
 from reviews.domain.workflow import State
 from reviews.intake.document import FORMAT, VERSION
 from reviews.models import Item
-from reviews.queries.self_review import DECIDE
 from reviews.services import filing
 
 
@@ -65,11 +64,7 @@ class OnBehalf(serializers.Serializer[Any]):
 def _beneficiary(request: Request) -> User | None:
     if "on_behalf_of" not in request.query_params:
         return None
-    require(actor(request), DECIDE)  # first, or anyone could ask which names exist
-    name = request.query_params["on_behalf_of"]
-    if user := User.objects.filter(username__iexact=name, is_active=True).first():
-        return user
-    raise Invalid.at("/on_behalf_of", f"There is no account named {shown(name)}.")
+    return resolve_on_behalf_of(actor(request), request.query_params["on_behalf_of"])
 
 
 class ItemList(ItemView):

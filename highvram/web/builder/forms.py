@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from highvram.accounts.models import User
+from highvram.accounts.on_behalf import resolve_on_behalf_of
 from highvram.http.bodies import read_body
 from records.domain.errors import Invalid
 from records.domain.fields import Json
@@ -15,7 +16,7 @@ SEPARATE = "-"  # no source has this key
 
 
 class Filing(forms.Form):
-    """Where a document goes, and in whose name."""
+    """Where a document goes, and in whose name. Only a `moderator` gets the field for another name."""
 
     version = forms.IntegerField(required=False, widget=forms.HiddenInput)
     add_to = forms.CharField(required=False, widget=forms.HiddenInput)
@@ -23,17 +24,19 @@ class Filing(forms.Form):
         required=False, max_length=150, help_text="An account name, if you are filing for someone else."
     )
 
-    def __init__(self, *args: Any, may_file_for_others: bool, **options: Any) -> None:
+    def __init__(self, *args: Any, moderator: User | None, **options: Any) -> None:
         super().__init__(*args, **options)
-        if not may_file_for_others:
+        self.moderator = moderator
+        if moderator is None:
             del self.fields["on_behalf_of"]
 
     def clean_on_behalf_of(self) -> User | None:
-        if not (name := self.cleaned_data["on_behalf_of"]):
+        if not (self.moderator and (name := self.cleaned_data["on_behalf_of"])):
             return None
-        if owner := User.objects.filter(username__iexact=name, is_active=True).first():
-            return owner
-        raise forms.ValidationError(f"There is no account named {name}.")
+        try:
+            return resolve_on_behalf_of(self.moderator, name)
+        except Invalid as error:
+            raise forms.ValidationError([problem.message for problem in error.problems]) from None
 
 
 def _blank_filler(label: str, help_text: str = "") -> forms.CharField:

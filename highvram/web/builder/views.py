@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from highvram.accounts.models import User
 from highvram.accounts.visitors import signed_in
 from highvram.api.parse import READINGS
 from highvram.http import idempotency
@@ -34,8 +35,9 @@ _KEPT, _MAX_KEPT = "submit.kept", 256 * 1024
 _MAX_OFFERS = 5
 
 
-def _may_file_for_others(request: HttpRequest, start: Initial) -> bool:
-    return start.item is None and request.user.has_perm(DECIDE)
+def _moderator(request: HttpRequest, start: Initial) -> User | None:
+    """The user, if they may file this for somebody else."""
+    return signed_in(request) if start.item is None and request.user.has_perm(DECIDE) else None
 
 
 def _offers(document: Json, start: Initial, given: Json) -> list[Json]:
@@ -138,17 +140,17 @@ def submit(request: HttpRequest) -> HttpResponse:
     if request.GET.get("amend") and not request.user.is_authenticated:
         return redirect_to_login(request.get_full_path())
     start = initial_for(request)
-    for_others = _may_file_for_others(request, start)
+    moderator = _moderator(request, start)
     if request.method != "POST":
         if request.user.is_authenticated and not start.item and (kept := request.session.pop(_KEPT, None)):
-            return _page(request, start, PlainForm(initial=kept, may_file_for_others=for_others), kept=True)
+            return _page(request, start, PlainForm(initial=kept, moderator=moderator), kept=True)
         initial = {key: value for key, value in start.document["sources"][0].items() if start.add_to}
         if start.item:
             initial = {"text": _as_text(start.document), "version": start.item.version}
         elif start.gap and len(start.gap.sides) == 1:
             initial = {"hardware": start.gap.title}
-        return _page(request, start, PlainForm(initial=initial, may_file_for_others=for_others))
-    form = PlainForm(request.POST, request.FILES, may_file_for_others=for_others)
+        return _page(request, start, PlainForm(initial=initial, moderator=moderator))
+    form = PlainForm(request.POST, request.FILES, moderator=moderator)
     if not form.is_valid():
         return _page(request, start, form, HTTPStatus.BAD_REQUEST)
     try:
@@ -160,7 +162,7 @@ def submit(request: HttpRequest) -> HttpResponse:
 
 def _send(request: HttpRequest) -> HttpResponse:
     start = initial_for(request)
-    form = Filing(request.POST, may_file_for_others=_may_file_for_others(request, start))
+    form = Filing(request.POST, moderator=_moderator(request, start))
     if not form.is_valid():
         problems = [Problem(f"/{name}", str(errors[0])) for name, errors in form.errors.items()]
         raise Invalid("The submission is not valid.", problems=problems)
