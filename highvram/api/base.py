@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from rest_framework import serializers
+from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -23,6 +24,29 @@ class Body(serializers.Serializer[Any]):
                 {key: unknown_key(key, list(self.fields)) for key in unknown[:20]}
             )
         return super().to_internal_value(data)
+
+
+class ExactText(serializers.CharField):
+    """Text as it was sent, even if empty or with NUL in it. Whoever reads it says what is wrong with it."""
+
+    def run_validation(self, data: Any = empty) -> Any:
+        if isinstance(data, str):
+            return data
+        if data is empty:
+            return super().run_validation(data)
+        self.fail("invalid")
+
+    def get_value(self, dictionary: Mapping[str, Any]) -> Any:
+        return dictionary.get(self.field_name or "", empty)  # DRF takes an empty form field for a missing one
+
+
+class ExactInteger(serializers.IntegerField):
+    """Refuses the "1" and 1.0 that DRF would take for 1."""
+
+    def to_internal_value(self, data: Any) -> int:
+        if type(data) is not int:
+            self.fail("invalid")
+        return data
 
 
 def optional_text() -> serializers.CharField:

@@ -6,6 +6,7 @@ from typing import Any
 from django.urls import path
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
+from rest_framework.fields import empty
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -13,15 +14,16 @@ from rest_framework.views import APIView
 
 from highvram.accounts.models import User
 from highvram.accounts.on_behalf import resolve_on_behalf_of
-from highvram.api.base import Body, Paging, actor, optional_text, page, read
+from highvram.api.base import Body, ExactInteger, ExactText, Paging, actor, optional_text, page, read
 from highvram.api.item_serializers import ItemPage, WholeItem
 from highvram.api.records import event_json
 from highvram.receipts import receipt, receipts
 from records.domain.errors import NotFound
+from records.domain.fields import Json
 from records.infra.actors import require
 from reviews import queries
 from reviews.domain.workflow import State
-from reviews.intake.document import FORMAT, VERSION
+from reviews.intake.document import FORMAT, VERSION, read_upload
 from reviews.models import Item
 from reviews.services import filing
 
@@ -56,15 +58,16 @@ class ItemQuery(Paging):
 
 
 class OnBehalf(serializers.Serializer[Any]):
-    on_behalf_of = serializers.CharField(
+    on_behalf_of = ExactText(
         required=False, help_text="For a moderator: the user name of the person whose work this is."
     )
 
 
-def _beneficiary(request: Request) -> User | None:
-    if "on_behalf_of" not in request.query_params:
-        return None
-    return resolve_on_behalf_of(actor(request), request.query_params["on_behalf_of"])
+def _filing_options(shape: type[OnBehalf], request: Request) -> Json:
+    given = read(shape, request.query_params)
+    if "on_behalf_of" in given:
+        given["on_behalf_of"] = resolve_on_behalf_of(actor(request), given["on_behalf_of"])
+    return given
 
 
 class ItemList(ItemView):
@@ -92,23 +95,37 @@ def _described(kind: str, body: type[Body], *query: type[serializers.Serializer[
     )
 
 
-class SubmissionDocument(Body):
-    """For the description alone. `reviews.intake` reads a document, and names every fault in it."""
+class Sources(serializers.ListField):
+    child = serializers.DictField()
 
-    format = serializers.CharField(help_text=FORMAT)
-    version = serializers.IntegerField(min_value=VERSION, max_value=VERSION)
-    sources = serializers.ListField(child=serializers.DictField(), min_length=1)
+    def run_child_validation(self, data: list[Any]) -> list[Any]:
+        return data  # the service reads each source, and unlike DRF it stops at a hundred faults
+
+
+class SubmissionDocument(Body):
+    """Sources, their profiles and their observations. `/submit/schema.json` lists the fields of each."""
+
+    format = ExactText(help_text=FORMAT)
+    version = ExactInteger(min_value=VERSION, max_value=VERSION)
+    sources = Sources(min_length=1)
+
+    def run_validation(self, data: Any = empty) -> Any:
+        try:
+            return super().run_validation(data)
+        except serializers.ValidationError:
+            read_upload(data)  # raises, so that one answer names the faults inside the sources too
+            raise
 
 
 class SubmissionQuery(OnBehalf):
-    add_to = serializers.CharField(required=False, help_text="The key of a published source to add these to.")
+    add_to = ExactText(required=False, help_text="The key of a published source to add these to.")
 
 
 @_described(Item.Kind.SUBMISSION, SubmissionDocument, SubmissionQuery)
 class SubmissionList(ItemList):
     def file(self, request: Request) -> Item:
-        owner, add_to = _beneficiary(request), request.query_params.get("add_to")
-        return filing.submit(actor=actor(request), document=request.data, add_to=add_to, on_behalf_of=owner)
+        options = _filing_options(SubmissionQuery, request)
+        return filing.submit(actor=actor(request), document=read(SubmissionDocument, request.data), **options)
 
 
 class Correction(Body):
@@ -123,7 +140,7 @@ class Correction(Body):
 @_described(Item.Kind.CORRECTION, Correction, OnBehalf)
 class CorrectionList(ItemList):
     def file(self, request: Request) -> Item:
-        given: dict[str, Any] = {"on_behalf_of": _beneficiary(request), "source_url": None, "reason": None}
+        given = {"source_url": None, "reason": None, **_filing_options(OnBehalf, request)}
         given |= read(Correction, request.data)
         record_id, seen = given.pop("record"), given.pop("revision")
         return filing.propose_correction(actor=actor(request), record_id=record_id, seen=seen, **given)

@@ -2,27 +2,46 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.fields import empty
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from highvram.api.base import ExactText, read
 from highvram.http.bodies import read_body
 from records.domain.errors import Invalid
+from records.domain.fields import Json
 from records.infra.rate_limits import Limit, client_address
 from reviews.intake import jsontext, reading, template
+from reviews.intake.skipped import Skipped
 
 READINGS = Limit("files read", 1200)
 LARGE_READINGS, LARGE = Limit("large files read", 60), 1 << 20  # each may take seconds
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+class PastedOutput(serializers.Serializer[Any]):
+    text = ExactText()
+
+
+class Upload(serializers.Serializer[Any]):
+    file = serializers.FileField(required=False, allow_empty_file=True)
+    text = ExactText(required=False, help_text="Pasted output, if there is no file.")
+
+    def validate(self, attrs: Json) -> Json:
+        if not attrs:
+            raise serializers.ValidationError({"file": "Send a file as `file`, or pasted output as `text`."})
+        return attrs
 
 
 def _unwrapped(body: bytes) -> bytes:
@@ -37,24 +56,26 @@ def _unwrapped(body: bytes) -> bytes:
         return body
     if not isinstance(given, dict) or "text" not in given or given.keys() - {"text", "name"}:
         return body
-    if not isinstance(given["text"], str):
-        raise Invalid.at("/text", "Expected the output as text.")
-    return given["text"].encode(errors="replace")
+    text: str = read(PastedOutput, given)["text"]
+    return text.encode(errors="replace")
 
 
 def _upload(request: Request) -> tuple[bytes, str]:
     if not request.content_type.startswith("multipart/form-data"):
         return _unwrapped(read_body(request.stream) if request.stream else b""), ""
-    if file := request.FILES.get("file") or next(iter(request.FILES.values()), None):
-        return read_body(file), file.name
-    if "text" not in request.data:
-        raise Invalid.at("/file", "Send a file as `file`, or pasted output as `text`.")
-    return request.data["text"].encode(), ""
+    file = request.FILES.get("file") or next(iter(request.FILES.values()), None)  # under any name
+    given = read(Upload, request.POST.dict() | {"file": file or empty})
+    return (read_body(given["file"]), given["file"].name) if file else (given["text"].encode(), "")
 
 
-class SkippedRow(serializers.Serializer[None]):
+class SkippedRow(serializers.Serializer[Skipped]):
     line = serializers.IntegerField()
     reason = serializers.CharField()
+
+
+class Reading(serializers.Serializer[reading.Reading]):
+    document = serializers.DictField()
+    skipped = SkippedRow(many=True)
 
 
 class Parse(APIView):
@@ -69,24 +90,17 @@ class Parse(APIView):
         request={
             "text/plain": OpenApiTypes.STR,
             "application/octet-stream": OpenApiTypes.BINARY,
-            "application/json": inline_serializer("PastedOutput", {"text": serializers.CharField()}),
-            "multipart/form-data": {
-                "type": "object",
-                "properties": {"file": {"type": "string", "format": "binary"}},
-                "required": ["file"],
-            },
+            "application/json": PastedOutput,
+            "multipart/form-data": Upload,
         },
-        responses=inline_serializer(
-            "Reading", {"document": serializers.DictField(), "skipped": SkippedRow(many=True)}
-        ),
+        responses=Reading,
     )
     def post(self, request: Request) -> Response:
         READINGS.spend(client_address(request))
         data, name = _upload(request)
         if len(data) > LARGE:
             LARGE_READINGS.spend(client_address(request))
-        found = reading.read(data, name)
-        return Response({"document": found.document, "skipped": [row._asdict() for row in found.skipped]})
+        return Response(Reading(reading.read(data, name)).data)
 
 
 def _download(content: Callable[[], bytes], media_type: str, suffix: str) -> type[APIView]:
