@@ -42,7 +42,7 @@ class QueueList(ModeratorView):
         user, query = _moderator(request), read(shapes.QueueQuery, request.query_params)
         limit, after = query.pop("limit"), Item.objects.filter(pk=query.pop("after", None)).first()
         items = review_queue.Queue(user, review_queue.Filters(**query)).page(after=after, limit=limit + 1)
-        results = list(map(shapes.Queued().to_representation, items[:limit]))
+        results = list(shapes.Queued([{"item": item} for item in items[:limit]], many=True).data)
         return page(request, results, after=items[limit - 1].pk if len(items) > limit else None)
 
 

@@ -1,11 +1,13 @@
 """What the moderators' routes take and give."""
 
+from typing import Any
+
 from rest_framework import serializers as shape
 
 from highvram.api.base import Body, Paging, optional_text
 from highvram.api.item_actions import Seen
-from highvram.api.item_serializers import ItemFinding
 from highvram.api.schema import a_page, an_object, ref
+from highvram.receipts.serializers import ItemFields, ItemFinding
 from records.domain.fields import Json
 from reviews.domain import workflow
 from reviews.domain.workflow import State
@@ -50,27 +52,20 @@ class QueueQuery(Paging):
     after = shape.IntegerField(required=False, min_value=0, max_value=_MAX_ID)
 
 
-class Queued(shape.Serializer[Item]):
-    id = shape.IntegerField()
-    kind = shape.CharField()
-    title = shape.CharField(allow_blank=True)
-    status = shape.CharField()
-    version = shape.IntegerField()
-    created_at = shape.DateTimeField()
-    record = shape.CharField(source="record_id", allow_null=True)
-    submitter = shape.CharField(allow_null=True)
+class Queued(ItemFields):
+    submitter = shape.CharField(source="item.submitter", allow_null=True)
     claimant = shape.SerializerMethodField()
     appeal = shape.SerializerMethodField()
-    findings = ItemFinding(many=True)
+    findings = ItemFinding(source="item.findings", many=True)
 
-    def get_claimant(self, item: Item) -> str | None:
-        return str(item.claimant) if item.is_claimed else None
+    def get_claimant(self, entry: dict[str, Item]) -> str | None:
+        return str(entry["item"].claimant) if entry["item"].is_claimed else None
 
-    def get_appeal(self, item: Item) -> bool:
-        return item.appealed_against_id is not None
+    def get_appeal(self, entry: dict[str, Item]) -> bool:
+        return entry["item"].appealed_against_id is not None
 
 
-class QueuePage(Body):
+class QueuePage(shape.Serializer[Any]):
     results = Queued(many=True)
     next = shape.CharField(allow_null=True)
 

@@ -16,8 +16,8 @@ from highvram.accounts.models import User
 from highvram.accounts.on_behalf import resolve_on_behalf_of
 from highvram.api.base import Body, ExactInteger, ExactText, Paging, actor, optional_text, page, read
 from highvram.api.item_serializers import ItemPage, WholeItem
-from highvram.api.records import event_json
 from highvram.receipts import receipt, receipts
+from highvram.receipts.serializers import ItemSummary
 from records.domain.errors import NotFound
 from records.domain.fields import Json
 from records.infra.actors import require
@@ -29,15 +29,8 @@ from reviews.services import filing
 
 
 def item_response(item: Item, user: User, status: int = 200) -> Response:
-    told = receipt(item, user)
-    whole = told.summary() | {
-        "content": item.latest().content,
-        "snapshot": told.snapshot and told.snapshot.number,
-        "digest": told.digest and told.digest.number,
-        "corrections": [event_json(later) | {"record": later.entry.stream} for later in told.later_changes],
-    }
     headers = {"Location": f"/api/v1/{item.kind}s/{item.pk}/"} if status == 201 else None
-    return Response(whole, status=status, headers=headers)
+    return Response(WholeItem(receipt(item, user)).data, status=status, headers=headers)
 
 
 class ItemView(APIView):
@@ -79,7 +72,7 @@ class ItemList(ItemView):
         limit, after = query.pop("limit"), query.pop("after")
         found = queries.owned_by(user) if query.pop("mine") else queries.visible_to(user)
         items = list(found.filter(kind=self.kind, pk__gt=after, **query).order_by("pk")[: limit + 1])
-        results = [told.summary() for told in receipts(items[:limit], user)]
+        results = list(map(ItemSummary().to_representation, receipts(items[:limit], user)))
         return page(request, results, after=items[limit - 1].pk if len(items) > limit else None)
 
     def post(self, request: Request) -> Response:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from digest.models import Issue
 from digest.queries import issues_showing
 from highvram.accounts.models import User
+from highvram.receipts.serializers import ItemSummary
 from records.domain.events import Relabelled
 from records.domain.fields import Json
 from records.infra import batching
@@ -21,6 +23,11 @@ from reviews.queries import Step
 
 MAX_LATER_CHANGES = 200
 TURNS: dict[str, str] = {State.PENDING: "moderator", State.CHANGES_REQUESTED: "contributor"}
+
+
+class TimelineEntry(NamedTuple):
+    step: Step
+    side: str
 
 
 @dataclass(frozen=True)
@@ -49,13 +56,17 @@ class Receipt:
         return queries.by_row(self.outcomes)
 
     @property
+    def row_outcomes(self) -> list[Outcome]:
+        return list(self.rows.values())
+
+    @property
     def record_ids(self) -> list[str]:
         return queries.records_of(self.outcomes)
 
     @property
     def tally(self) -> str:
         """As in "10 accepted, 2 refused"; empty until some rows are decided."""
-        verdicts = [outcome.accepted for outcome in self.rows.values()]
+        verdicts = [outcome.accepted for outcome in self.row_outcomes]
         counts = ((verdicts.count(True), "accepted"), (verdicts.count(False), "refused"))
         return ", ".join(f"{count:,} {word}" for count, word in counts if count)
 
@@ -65,6 +76,10 @@ class Receipt:
             return "operator"
         is_owners = str(step.by.pk) in self.item.owner_ids and step.kind not in Decision.Action.values
         return "contributor" if is_owners else "moderator"
+
+    @property
+    def timeline_entries(self) -> list[TimelineEntry]:
+        return [TimelineEntry(step, self.side(step)) for step in self.timeline]
 
     @cached_property
     def _accepted_at(self) -> int:
@@ -105,36 +120,7 @@ class Receipt:
         return [logged for logged in newest if logged.entry.decision not in own]
 
     def summary(self) -> Json:
-        item = self.item
-        return {
-            "id": item.pk,
-            "kind": item.kind,
-            "title": item.title,
-            "status": item.status,
-            "version": item.version,
-            "created_at": item.created_at,
-            "record": item.record_id,
-            "turn": self.turn,
-            "place": self.place,
-            "findings": self.findings,
-            "timeline": [self._step(step) for step in self.timeline],
-            "records": self.record_ids,
-            "outcomes": [
-                {
-                    "observation": row,
-                    "accepted": outcome.accepted,
-                    "record": outcome.record_id,
-                    "reason": outcome.reason.content if outcome.reason else None,
-                }
-                for row, outcome in self.rows.items()
-            ],
-        }
-
-    def _step(self, step: Step) -> Json:
-        public = {"at": step.at, "kind": step.kind, "version": step.version, "by": self.side(step)}
-        return (
-            public | {"text": step.text} | ({"private_note": step.private_note} if step.private_note else {})
-        )
+        return ItemSummary().to_representation(self)
 
 
 def receipts(items: Sequence[Item], reader: User) -> list[Receipt]:

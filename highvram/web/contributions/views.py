@@ -93,7 +93,9 @@ def _receipt_page(request: HttpRequest, item: Item, status: int = 200, **more: A
         "record": record,
         "title": wording.title(item, record),
         "state": wording.state(told),
-        "steps": [(step, told.side(step), wording.step(told, step, request.user)) for step in told.timeline],
+        "steps": [
+            (step, side, wording.step(told, step, request.user)) for step, side in told.timeline_entries
+        ],
         "question" if told.turn == "contributor" else "verdict": wording.last_reason(told),
         "can_appeal": queries.can_appeal(item),
     }

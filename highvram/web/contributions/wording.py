@@ -31,7 +31,7 @@ _DEEDS = {
 
 
 def state(told: Receipt) -> str:
-    if told.item.status == State.ACCEPTED and not all(outcome.accepted for outcome in told.rows.values()):
+    if told.item.status == State.ACCEPTED and not all(outcome.accepted for outcome in told.row_outcomes):
         return "Accepted in part"
     return STATES[told.item.status]
 
