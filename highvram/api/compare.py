@@ -10,20 +10,19 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from highvram.api.base import read
-from highvram.api.schema import an_object
+from highvram.api.schema import TEXT, TEXT_OR_NULL, a_list, an_object
 from records import queries
 from records.domain import display
 from records.domain.comparability import Verdict, controlled_pair
 from records.queries.catalogue import cached_catalogue
 
 _VERDICT = {"type": "string", "enum": [verdict.value for verdict in Verdict]}
-_PATHS = {"type": "array", "items": {"type": "string"}}
 _COMPARISON = an_object(
     verdict=_VERDICT,
-    differs=_PATHS,
-    unknown=_PATHS,
+    differs=a_list(TEXT),
+    unknown=a_list(TEXT),
     fields={"type": "object", "additionalProperties": _VERDICT},
-    ratio={"type": ["string", "null"], "description": "b over a, for a matched pair of active records."},
+    ratio=TEXT_OR_NULL | {"description": "b over a, for a matched pair of active records."},
 )
 
 

@@ -1,6 +1,5 @@
 """The rest of a moderator's day: the queue, reversals, a request's impact, and a whole source's check."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.urls import path
@@ -46,25 +45,12 @@ class QueueList(ModeratorView):
         return page(request, results, after=items[limit - 1].pk if len(items) > limit else None)
 
 
-def _seconds(span: timedelta | None) -> int | None:
-    return None if span is None else round(span.total_seconds())
-
-
 class QueueHealth(ModeratorView):
-    @extend_schema(responses={200: shapes.HEALTH})
+    @extend_schema(responses=shapes.Health)
     def get(self, request: Request) -> Response:
         """The dashboard's figures."""
         _moderator(request)
-        health = review_queue.health()
-        return Response(
-            {
-                "pending": health.pending,
-                "with_contributors": health.with_contributors,
-                "oldest_wait_seconds": _seconds(health.oldest_wait),
-                "median_seconds_to_decision": _seconds(health.median_time_to_decision),
-                "awaiting_source_check": health.awaiting_source_check,
-            }
-        )
+        return Response(shapes.Health(review_queue.health()).data)
 
 
 class DecideMany(ModeratorView):
@@ -100,16 +86,14 @@ class ReverseItem(ModeratorAction):
 
 
 class ReverseDecision(ModeratorView):
-    @extend_schema(request=shapes.Reasons, responses={200: shapes.REVERSED})
+    @extend_schema(request=shapes.Reasons, responses=shapes.Reversed)
     def post(self, request: Request, decision_id: int) -> Response:
         """Reverse a decision by its id, which each event in a record's history gives."""
         reversing.may_reverse(_moderator(request), decision_named(decision_id))
         made = reversing.reverse(
             actor=actor(request), decision_id=decision_id, **read(shapes.Reasons, request.data)
         )
-        return Response(
-            {"id": made.pk, "reverses": decision_id, "item": made.item_id, "record": made.record_id}
-        )
+        return Response(shapes.Reversed(made).data)
 
 
 class RequestImpact(ItemView):

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from rest_framework import serializers as shape
+from rest_framework import serializers
 
 from highvram.api.base import Body, Paging, optional_text
 from highvram.api.item_actions import Seen
-from highvram.api.schema import a_page, an_object, ref
+from highvram.api.schema import FLAG, INTEGER, TEXT, TEXT_OR_NULL, a_list, a_page, an_object, ref
 from highvram.receipts.serializers import ItemFields, ItemFinding
-from records.domain.fields import Json
 from reviews.domain import workflow
 from reviews.domain.workflow import State
-from reviews.models import Item
+from reviews.models import Decision, Item
 from reviews.queries import review_queue
 
 _MAX_ID = 2**62
@@ -27,35 +26,37 @@ class Reversal(Seen, Reasons):
 
 
 class SourceCheck(Reasons):
-    records = shape.DictField(
-        child=shape.IntegerField(), help_text="The revision that you saw, by record id."
+    records = serializers.DictField(
+        child=serializers.IntegerField(), help_text="The revision that you saw, by record id."
     )
 
 
 class SeenItem(Seen):
-    id = shape.IntegerField(min_value=1, max_value=_MAX_ID)
+    id = serializers.IntegerField(min_value=1, max_value=_MAX_ID)
 
 
 class BulkVerdict(Reasons):
-    action = shape.ChoiceField([move.value for move in workflow.DECISIONS])
+    action = serializers.ChoiceField([move.value for move in workflow.DECISIONS])
     items = SeenItem(many=True)
 
 
 class QueueQuery(Paging):
-    status = shape.ChoiceField([*(state.value for state in State), review_queue.ANY_STATE], required=False)
-    kind = shape.ChoiceField(Item.Kind.values, required=False)
-    claim = shape.ChoiceField(list(review_queue.CLAIMS), required=False)
-    finding = shape.SlugField(required=False, help_text="A finding's code, `any` or `none`.")
-    appeals = shape.BooleanField(required=False)
-    own = shape.BooleanField(required=False, help_text="List instead what you may not decide.")
-    q = shape.CharField(required=False, allow_blank=True, max_length=200)
-    after = shape.IntegerField(required=False, min_value=0, max_value=_MAX_ID)
+    status = serializers.ChoiceField(
+        [*(state.value for state in State), review_queue.ANY_STATE], required=False
+    )
+    kind = serializers.ChoiceField(Item.Kind.values, required=False)
+    claim = serializers.ChoiceField(list(review_queue.CLAIMS), required=False)
+    finding = serializers.SlugField(required=False, help_text="A finding's code, `any` or `none`.")
+    appeals = serializers.BooleanField(required=False)
+    own = serializers.BooleanField(required=False, help_text="List instead what you may not decide.")
+    q = serializers.CharField(required=False, allow_blank=True, max_length=200)
+    after = serializers.IntegerField(required=False, min_value=0, max_value=_MAX_ID)
 
 
 class Queued(ItemFields):
-    submitter = shape.CharField(source="item.submitter", allow_null=True)
-    claimant = shape.SerializerMethodField()
-    appeal = shape.SerializerMethodField()
+    submitter = serializers.CharField(source="item.submitter", allow_null=True)
+    claimant = serializers.SerializerMethodField()
+    appeal = serializers.SerializerMethodField()
     findings = ItemFinding(source="item.findings", many=True)
 
     def get_claimant(self, entry: dict[str, Item]) -> str | None:
@@ -65,34 +66,40 @@ class Queued(ItemFields):
         return entry["item"].appealed_against_id is not None
 
 
-class QueuePage(shape.Serializer[Any]):
+class QueuePage(serializers.Serializer[Any]):
     results = Queued(many=True)
-    next = shape.CharField(allow_null=True)
+    next = serializers.CharField(allow_null=True)
 
 
-def _list(of: Json) -> Json:
-    return {"type": "array", "items": of}
+class Seconds(serializers.IntegerField):
+    def to_representation(self, value: Any) -> int:
+        return round(float(value.total_seconds()))
 
 
-_TEXT, _INTEGER = {"type": "string"}, {"type": "integer"}
-_MAYBE_TEXT, _MAYBE_INTEGER = {"type": ["string", "null"]}, {"type": ["integer", "null"]}
-HEALTH = an_object(
-    pending=_INTEGER,
-    with_contributors=_INTEGER,
-    oldest_wait_seconds=_MAYBE_INTEGER,
-    median_seconds_to_decision=_MAYBE_INTEGER,
-    awaiting_source_check=_INTEGER,
-)
-BATCH = an_object(decided=_list(_INTEGER), refused=_list(an_object(id=_INTEGER, code=_TEXT, detail=_TEXT)))
-REVERSED = an_object(id=_INTEGER, reverses=_INTEGER, item=_MAYBE_INTEGER, record=_MAYBE_TEXT)
+class Health(serializers.Serializer[review_queue.Health]):
+    pending = serializers.IntegerField()
+    with_contributors = serializers.IntegerField()
+    oldest_wait_seconds = Seconds(source="oldest_wait", allow_null=True)
+    median_seconds_to_decision = Seconds(source="median_time_to_decision", allow_null=True)
+    awaiting_source_check = serializers.IntegerField()
+
+
+class Reversed(serializers.Serializer[Decision]):
+    id = serializers.IntegerField()
+    reverses = serializers.IntegerField(source="reverses_id")
+    item = serializers.IntegerField(source="item_id", allow_null=True)
+    record = serializers.CharField(source="record_id", allow_null=True)
+
+
+BATCH = an_object(decided=a_list(INTEGER), refused=a_list(an_object(id=INTEGER, code=TEXT, detail=TEXT)))
 IMPACT = an_object(
-    fields=_list(an_object(path=_TEXT, seen={}, current={}, proposed={}, conflicts={"type": "boolean"})),
-    obstacle=_MAYBE_TEXT,
-    records=_list(_TEXT),
-    labels=_list(an_object(record=_TEXT, old=_TEXT, new=_TEXT)),
-    snapshots=_list(_INTEGER),
-    digests=_list(_INTEGER),
+    fields=a_list(an_object(path=TEXT, seen={}, current={}, proposed={}, conflicts=FLAG)),
+    obstacle=TEXT_OR_NULL,
+    records=a_list(TEXT),
+    labels=a_list(an_object(record=TEXT, old=TEXT, new=TEXT)),
+    snapshots=a_list(INTEGER),
+    digests=a_list(INTEGER),
 )
-CANDIDATES = a_page(an_object(record=ref("Record"), verdict=_TEXT, reasons=_list(_TEXT)))
-CHECKABLE = a_page(an_object(id=_TEXT, revision=_INTEGER, obstacle=_MAYBE_TEXT))
+CANDIDATES = a_page(an_object(record=ref("Record"), verdict=TEXT, reasons=a_list(TEXT)))
+CHECKABLE = a_page(an_object(id=TEXT, revision=INTEGER, obstacle=TEXT_OR_NULL))
 CHECKED = a_page(ref("Record"))

@@ -6,21 +6,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from highvram.api.schema import an_object
+from highvram.api.schema import FLAG, TEXT, a_list, an_object
 from records.catalogue.gaps import Gap, gaps
 from records.domain.fields import Json
 
-_TEXT = {"type": "string"}
-_TEXTS = {"type": "array", "items": _TEXT}
-_STATE: Json = {
-    "open": {"type": "boolean", "description": "No source-checked or reproduced record answers it."},
-    "reported": {"type": "boolean", "description": "An answer is published, but not yet checked."},
-    "records": _TEXTS | {"description": "The ids of records that answer it, one for each side."},
-    "note": _TEXT,
+_STATE = {
+    "open": FLAG | {"description": "No source-checked or reproduced record answers it."},
+    "reported": FLAG | {"description": "An answer is published, but not yet checked."},
+    "records": a_list(TEXT) | {"description": "The ids of records that answer it, one for each side."},
+    "note": TEXT,
 }
 _GAPS = an_object(
-    hardware={"type": "array", "items": an_object(name=_TEXT, **_STATE)},
-    pairs={"type": "array", "items": an_object(a=_TEXT, b=_TEXT, requires=_TEXTS, **_STATE)},
+    hardware=a_list(an_object(name=TEXT, **_STATE)),
+    pairs=a_list(an_object(a=TEXT, b=TEXT, requires=a_list(TEXT), **_STATE)),
 )
 
 

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from highvram.api.base import Paging, page, read
-from highvram.api.schema import a_page, an_object
+from highvram.api.schema import INTEGER, TEXT, TEXT_OR_NULL, a_list, a_page, an_object
 from records.domain.errors import Invalid, NotFound
 from records.domain.fields import Json
 from records.log import signing, store
@@ -21,17 +21,23 @@ from records.models.snapshots import RetiredOrigin
 from records.proofs import merkle
 from records.proofs.signed_notes import Checkpoint
 
-_TEXT, _INTEGER, _MAYBE_TEXT = {"type": "string"}, {"type": "integer"}, {"type": ["string", "null"]}
-_PLAIN = {(200, "text/plain"): _TEXT}
+_PLAIN = {(200, "text/plain"): TEXT}
 _PROOF: Json = {
-    "size": _INTEGER,
-    "root": _TEXT,
-    "proof": {"type": "array", "items": _TEXT},
-    "checkpoint": _TEXT,
+    "size": INTEGER,
+    "root": TEXT,
+    "proof": a_list(TEXT),
+    "checkpoint": TEXT,
 }
 _LINE = an_object(
-    entry={"type": "object"}, salt=_MAYBE_TEXT, body={"type": ["object", "null"]}, leaf_hash=_TEXT
+    entry={"type": "object"}, salt=TEXT_OR_NULL, body={"type": ["object", "null"]}, leaf_hash=TEXT
 )
+_ORIGIN = {
+    "key": TEXT_OR_NULL,
+    "checkpoint": TEXT_OR_NULL,
+    "kept_entries": INTEGER,
+    "reason": TEXT,
+    "retired_at": TEXT,
+}
 
 
 def position(least: int = 0, **options: Any) -> serializers.IntegerField:
@@ -109,31 +115,16 @@ class Key(APIView):
 
 
 class Origins(APIView):
-    _FACTS = ("key", "checkpoint", "kept_entries", "reason", "retired_at")
-
-    @extend_schema(
-        operation_id="log_origins_list",
-        responses={
-            200: a_page(
-                an_object(
-                    key=_MAYBE_TEXT,
-                    checkpoint=_MAYBE_TEXT,
-                    kept_entries=_INTEGER,
-                    reason=_TEXT,
-                    retired_at=_TEXT,
-                )
-            )
-        },
-    )
+    @extend_schema(operation_id="log_origins_list", responses={200: a_page(an_object(**_ORIGIN))})
     def get(self, request: Request) -> Response:
         """The keys that this site used before a loss of data, newest first, each with its last checkpoint."""
-        return page(request, list(RetiredOrigin.objects.values(*self._FACTS)))
+        return page(request, list(RetiredOrigin.objects.values(*_ORIGIN)))
 
 
 class Inclusion(APIView):
     @extend_schema(
         parameters=[SizeQuery],
-        responses={200: an_object(index=_INTEGER, entry={"type": "object"}, leaf_hash=_TEXT, **_PROOF)},
+        responses={200: an_object(index=INTEGER, entry={"type": "object"}, leaf_hash=TEXT, **_PROOF)},
     )
     def get(self, request: Request, index: int) -> Response:
         """The RFC 9162 proof that an entry is in the log. Hashes are in hex."""
@@ -150,7 +141,7 @@ class Inclusion(APIView):
 
 class Consistency(APIView):
     @extend_schema(
-        parameters=[ConsistencyQuery], responses={200: an_object(old=_INTEGER, old_root=_TEXT, **_PROOF)}
+        parameters=[ConsistencyQuery], responses={200: an_object(old=INTEGER, old_root=TEXT, **_PROOF)}
     )
     def get(self, request: Request) -> Response:
         """The RFC 9162 proof that the log extends an earlier size of itself. From 0, the proof is empty."""

@@ -9,22 +9,21 @@ from rest_framework.views import APIView
 
 from highvram.api.base import MAX_PAGE_SIZE, Paging, page, read
 from highvram.api.log import position
-from highvram.api.schema import a_page, an_object
+from highvram.api.schema import FLAG, INTEGER, TEXT, TEXT_OR_NULL, a_list, a_page, an_object
 from records.queries import cited_changes, prov
 
-_TEXT, _INTEGER, _FLAG = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
 _CHANGE = an_object(
-    **dict.fromkeys(("record", "kind", "time", "body_hash"), _TEXT),
-    **dict.fromkeys(("revision", "index"), _INTEGER),
-    **dict.fromkeys(("automatic", "erased"), _FLAG),
+    **dict.fromkeys(("record", "kind", "time", "body_hash"), TEXT),
+    **dict.fromkeys(("revision", "index"), INTEGER),
+    **dict.fromkeys(("automatic", "erased"), FLAG),
     **{
-        name: {"type": ["string", "null"]}
+        name: TEXT_OR_NULL
         for name in ("reason", "source_url", "into", "reproduction", "disagreement", "unlinked")
     },
     changes={"type": "object", "additionalProperties": an_object(old={}, new={})},
-    redacted_fields={"type": "array", "items": _TEXT},
+    redacted_fields=a_list(TEXT),
 )
-_CHANGES = an_object(**a_page(_CHANGE)["properties"], not_in_snapshot={"type": "array", "items": _TEXT})
+_CHANGES = an_object(**a_page(_CHANGE)["properties"], not_in_snapshot=a_list(TEXT))
 
 
 class ChangesQuery(Paging):

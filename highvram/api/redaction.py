@@ -9,7 +9,7 @@ from rest_framework.views import APIView
 
 from highvram.api.base import actor, read
 from highvram.api.moderation import Judgement
-from highvram.api.schema import an_object, ref
+from highvram.api.schema import INTEGER, TEXT, a_list, an_object, ref
 from highvram.privacy import redaction
 from records.domain.fields import Json
 from records.domain.phrases import Reach
@@ -41,15 +41,11 @@ class RedactRecord(APIView):
         return Response(redaction.redact(**_given(request, record_id)).document())
 
 
-def _list_of(items: Json) -> Json:
-    return {"type": "array", "items": items}
-
-
 _PREVIEW = an_object(
-    phrases=_list_of(an_object(text={"type": "string"}, reach={"enum": [reach.value for reach in Reach]})),
-    records=_list_of({"type": "string"}),
-    snapshots=_list_of({"type": "integer"}),
-    earlier_files=_list_of({"type": "integer"}),
+    phrases=a_list(an_object(text=TEXT, reach={"enum": [reach.value for reach in Reach]})),
+    records=a_list(TEXT),
+    snapshots=a_list(INTEGER),
+    earlier_files=a_list(INTEGER),
 )
 
 

@@ -14,7 +14,11 @@ from records.domain.fields import CONTENT, Json, Shape
 from records.domain.records import Label, Status
 from records.domain.values import FIGURE_PATTERN, Kind
 
-_TEXT, _INTEGER = {"type": "string"}, {"type": "integer"}
+TEXT: Json = {"type": "string"}
+INTEGER: Json = {"type": "integer"}
+FLAG: Json = {"type": "boolean"}
+TEXT_OR_NULL: Json = {"type": ["string", "null"]}
+INTEGER_OR_NULL: Json = {"type": ["integer", "null"]}
 
 
 def ref(name: str) -> Json:
@@ -25,8 +29,12 @@ def an_object(**properties: Json) -> Json:
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
+def a_list(of: Json) -> Json:
+    return {"type": "array", "items": of}
+
+
 def a_page(of: Json) -> Json:
-    return an_object(results={"type": "array", "items": of}, next=_or_null(_TEXT))
+    return an_object(results=a_list(of), next=_or_null(TEXT))
 
 
 def _or_null(schema: Json) -> Json:
@@ -39,14 +47,14 @@ def _known(kind: Kind) -> Json:
     inner = _known(kind.of) if kind.of else {}
     schemas: dict[str, Json] = {
         "figure": figure,
-        "count": _INTEGER,
-        "flag": {"type": "boolean"},
+        "count": INTEGER,
+        "flag": FLAG,
         "choice": choice,
         "quantity": an_object(value=figure, unit=choice),
-        "list": {"type": "array", "items": inner},
+        "list": a_list(inner),
         "map": {"type": "object", "additionalProperties": inner},
     }
-    return schemas.get(kind.name, _TEXT)
+    return schemas.get(kind.name, TEXT)
 
 
 def _published(member: Kind | Shape) -> Json:
@@ -59,24 +67,24 @@ def _published(member: Kind | Shape) -> Json:
 def _components() -> Json:
     record = an_object(
         **_published(CONTENT)["properties"],
-        revision=_INTEGER,
+        revision=INTEGER,
         label={"type": "string", "enum": [label.value for label in Label]},
         status={"type": "string", "enum": [status.value for status in Status]},
-        self_checked=_or_null({"type": "boolean"}),
+        self_checked=_or_null(FLAG),
     )
-    record["properties"] |= {"reason": _or_null(_TEXT), "merged_into": _or_null(_TEXT)}
+    record["properties"] |= {"reason": _or_null(TEXT), "merged_into": _or_null(TEXT)}
     event = an_object(
-        index=_INTEGER,
+        index=INTEGER,
         time={"type": "string", "format": "date-time"},
-        kind=_TEXT,
-        revision=_INTEGER,
-        actor=_TEXT,
-        decision=_or_null(_INTEGER),
-        erased={"type": "boolean"},
-        reason=_or_null(_TEXT),
+        kind=TEXT,
+        revision=INTEGER,
+        actor=TEXT,
+        decision=_or_null(INTEGER),
+        erased=FLAG,
+        reason=_or_null(TEXT),
     )
-    errors = {"type": "array", "items": an_object(pointer=_TEXT, detail=_TEXT)}
-    problem = an_object(type=_TEXT, title=_TEXT, status=_INTEGER, code=_TEXT, detail=_TEXT, errors=errors)
+    errors = a_list(an_object(pointer=TEXT, detail=TEXT))
+    problem = an_object(type=TEXT, title=TEXT, status=INTEGER, code=TEXT, detail=TEXT, errors=errors)
     return {"Record": record, "Event": event, "Problem": problem}
 
 
@@ -84,7 +92,7 @@ def complete(result: Json, **kwargs: Any) -> Json:
     """A drf-spectacular hook, run on the finished description."""
     result["components"].setdefault("schemas", {}).update(_components())
     content = {"application/problem+json": {"schema": ref("Problem")}}
-    once = {"name": HEADER, "in": "header", "schema": _TEXT, "description": PARAMETER.description}
+    once = {"name": HEADER, "in": "header", "schema": TEXT, "description": PARAMETER.description}
     for route, operations in result["paths"].items():
         for method, operation in operations.items():
             for statuses, meaning in (("4XX", "Refused; `code` says why."), ("503", "Busy; try again.")):

@@ -13,22 +13,30 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from highvram.api.base import Body, actor, page, read
-from highvram.api.schema import a_page, an_object
+from highvram.api.schema import FLAG, INTEGER_OR_NULL, TEXT_OR_NULL, a_page, an_object
 from records.domain.errors import NotAllowed, NotFound
 from records.domain.fields import Json
 from records.infra.rate_limits import client_address
 from records.models.snapshots import EarlierFile, Export, Snapshot
 from records.snapshots import attachments, exports, sealing
 
-_TEXT, _INTEGER = {"type": ["string", "null"]}, {"type": ["integer", "null"]}
-_FILE = {"identifier": _TEXT, "status": _TEXT, "log_size": _INTEGER, "sha256": _TEXT, "file_size": _INTEGER}
-_SNAPSHOT = _FILE | {
-    **dict.fromkeys(("number", "records", "sources"), _INTEGER),
-    **dict.fromkeys(("contract_version", "sealed_at", "withdrawn_reason"), _TEXT),
+_FILE = {
+    "identifier": TEXT_OR_NULL,
+    "status": TEXT_OR_NULL,
+    "log_size": INTEGER_OR_NULL,
+    "sha256": TEXT_OR_NULL,
+    "file_size": INTEGER_OR_NULL,
 }
-_EXPORT: Json = _FILE | {"id": _TEXT, "full": {"type": "boolean"}, "expires_at": _TEXT}
-_LINKS = {"progress": _INTEGER, "download": _TEXT, "page": _TEXT}
-_SNAPSHOT_SHAPE, _EXPORT_SHAPE = an_object(**_SNAPSHOT, **_LINKS), an_object(**_EXPORT, **_LINKS, url=_TEXT)
+_SNAPSHOT = _FILE | {
+    **dict.fromkeys(("number", "records", "sources"), INTEGER_OR_NULL),
+    **dict.fromkeys(("contract_version", "sealed_at", "withdrawn_reason"), TEXT_OR_NULL),
+}
+_EXPORT: Json = _FILE | {"id": TEXT_OR_NULL, "full": FLAG, "expires_at": TEXT_OR_NULL}
+_LINKS = {"progress": INTEGER_OR_NULL, "download": TEXT_OR_NULL, "page": TEXT_OR_NULL}
+_SNAPSHOT_SHAPE, _EXPORT_SHAPE = (
+    an_object(**_SNAPSHOT, **_LINKS),
+    an_object(**_EXPORT, **_LINKS, url=TEXT_OR_NULL),
+)
 _ZIP = {(200, "application/zip"): {"type": "string", "format": "binary"}}
 
 
