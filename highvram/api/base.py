@@ -30,11 +30,11 @@ class ExactText(serializers.CharField):
     """Text as it was sent, even if empty or with NUL in it. Whoever reads it says what is wrong with it."""
 
     def run_validation(self, data: Any = empty) -> Any:
-        if isinstance(data, str):
-            return data
         if data is empty:
             return super().run_validation(data)
-        self.fail("invalid")
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return data
 
     def get_value(self, dictionary: Mapping[str, Any]) -> Any:
         return dictionary.get(self.field_name or "", empty)  # DRF takes an empty form field for a missing one

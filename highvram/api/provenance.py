@@ -16,10 +16,9 @@ _CHANGE = an_object(
     **dict.fromkeys(("record", "kind", "time", "body_hash"), TEXT),
     **dict.fromkeys(("revision", "index"), INTEGER),
     **dict.fromkeys(("automatic", "erased"), FLAG),
-    **{
-        name: TEXT_OR_NULL
-        for name in ("reason", "source_url", "into", "reproduction", "disagreement", "unlinked")
-    },
+    **dict.fromkeys(
+        ("reason", "source_url", "into", "reproduction", "disagreement", "unlinked"), TEXT_OR_NULL
+    ),
     changes={"type": "object", "additionalProperties": an_object(old={}, new={})},
     redacted_fields=a_list(TEXT),
 )
