@@ -16,9 +16,9 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from highvram.accounts import roles
+from highvram.accounts.current_user import signed_in
 from highvram.accounts.forms import AdminLoginForm
 from highvram.accounts.models import User
-from highvram.accounts.visitors import signed_in
 from highvram.privacy import account_erasure
 from records.admin.bases import HistoryAdmin, ReadOnlyAdmin
 from records.domain.values import counted

@@ -11,8 +11,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST, require_safe
 
 from highvram.accounts import throttling, tokens
+from highvram.accounts.current_user import signed_in
 from highvram.accounts.forms import ErasureForm, ProfileForm, TokenForm
-from highvram.accounts.visitors import signed_in
 from highvram.privacy import account_erasure, data_export
 from records.domain.errors import NotAllowed
 from reviews import queries

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
+from highvram.accounts.current_user import signed_in
 from highvram.accounts.models import Reply, User
-from highvram.accounts.visitors import signed_in
 from records.domain.errors import Refusal
 from records.infra.transactions import atomic_or_busy
 

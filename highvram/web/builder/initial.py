@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from django.http import HttpRequest
 
-from highvram.accounts.visitors import signed_in
+from highvram.accounts.current_user import signed_in
 from records import queries as records
 from records.catalogue import gaps, nearest
 from records.domain.errors import NotAllowed, NotFound

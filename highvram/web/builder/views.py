@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from highvram.accounts.current_user import signed_in
 from highvram.accounts.models import User
-from highvram.accounts.visitors import signed_in
 from highvram.api.parse import READINGS
 from highvram.http import idempotency
 from highvram.http.bodies import read_body

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from highvram.accounts.visitors import signed_in
+from highvram.accounts.current_user import signed_in
 from highvram.http import idempotency
 from highvram.http.errors import status_of
 from highvram.web.contributions.forms import GROUNDS, CorrectionForm, ReasonForm

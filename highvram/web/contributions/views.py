@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from highvram.accounts.visitors import signed_in
+from highvram.accounts.current_user import signed_in
 from highvram.http import idempotency
 from highvram.http.errors import status_of
 from highvram.receipts import Receipt, receipt, receipts
