@@ -1,12 +1,13 @@
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
+from records.compat.deprecation import deprecated
 from records.models.columns import history
 
 _PERSONAL = ["username", "password", "email", "first_name", "last_name", "last_login", "credit"]
@@ -27,7 +28,7 @@ class User(AbstractUser):
     history = history(m2m_fields=["groups"], excluded_fields=_PERSONAL)
 
     @contextmanager
-    def off_the_record(self) -> Iterator[None]:
+    def without_history(self) -> Iterator[None]:
         """Changes made meanwhile add no history row."""
         vars(self)["skip_history_when_saving"] = True
         try:
@@ -35,10 +36,14 @@ class User(AbstractUser):
         finally:
             del vars(self)["skip_history_when_saving"]
 
+    def off_the_record(self) -> AbstractContextManager[None]:
+        deprecated("User.off_the_record", "without_history")
+        return self.without_history()
+
     def save(self, *args: Any, **kwargs: Any) -> None:
         # Or the history of roles would become a list of sign-ins.
         only_personal = set(kwargs.get("update_fields") or ["id"]) <= set(_PERSONAL)
-        with self.off_the_record() if only_personal else nullcontext():
+        with self.without_history() if only_personal else nullcontext():
             super().save(*args, **kwargs)
 
 

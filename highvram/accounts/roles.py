@@ -60,7 +60,7 @@ def set_roles(user: User, roles: Iterable[str], *, why: str = "") -> None:
         user.is_staff = bool(names - {CONTRIBUTOR})
         if user._state.adding:
             user.save()
-        with user.off_the_record():  # or one change would be three rows: the user, roles lost, roles gained
+        with user.without_history():  # or one change would be three rows: the user, roles lost, roles gained
             user.groups.set(Group.objects.filter(name__in=PERMISSIONS if ADMIN in names else names))
         vars(user)["_change_reason"] = why or None
         user.save()

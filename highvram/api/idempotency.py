@@ -34,7 +34,7 @@ def _client(request: HttpRequest) -> User | None:
     return user if isinstance(user, User) else None
 
 
-def _is_guarded(request: HttpRequest) -> bool:
+def _has_key(request: HttpRequest) -> bool:
     return (
         request.method == "POST"
         and HEADER in request.headers
@@ -48,10 +48,10 @@ class IdempotencyMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        if not _is_guarded(request):
+        if not _has_key(request):
             return self.get_response(request)
         try:
-            return self._once(request)
+            return self._respond_once(request)
         except idempotency.KeyReused as refusal:
             return problem_response(refusal, HTTPStatus.UNPROCESSABLE_ENTITY)
         except RequestDataTooBig:
@@ -61,7 +61,7 @@ class IdempotencyMiddleware:
                 return problem_response(refused)
             raise
 
-    def _once(self, request: HttpRequest) -> HttpResponse:
+    def _respond_once(self, request: HttpRequest) -> HttpResponse:
         user = _client(request)
         if user is None:
             return self.get_response(request)  # the view says why that will not do

@@ -9,6 +9,7 @@ from digest.models import Issue
 from digest.queries import issues_showing
 from highvram.accounts.models import User
 from highvram.receipts.serializers import ItemSummary
+from records.compat.deprecation import renamed_attribute
 from records.domain.events import Relabelled
 from records.domain.fields import Json
 from records.infra import batching
@@ -64,11 +65,13 @@ class Receipt:
         return queries.records_of(self.outcomes)
 
     @property
-    def tally(self) -> str:
+    def outcome_counts(self) -> str:
         """As in "10 accepted, 2 refused"; empty until some rows are decided."""
         verdicts = [outcome.accepted for outcome in self.row_outcomes]
         counts = ((verdicts.count(True), "accepted"), (verdicts.count(False), "refused"))
         return ", ".join(f"{count:,} {word}" for count, word in counts if count)
+
+    tally = renamed_attribute("outcome_counts")
 
     def side(self, step: Step) -> str:
         """Which side took a step. A moderator's name is not the contributor's business."""

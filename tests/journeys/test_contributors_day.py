@@ -74,7 +74,7 @@ def sign_up(page, smtp):
 def fill_a_gap(page):
     follow(page, "Report a figure for H100")
     page.get_by_label("Pasted output").fill(OUTPUT)
-    press(page, "Send this to be read")
+    press(page, "Import pasted output")
     expect(page.locator("#reading")).to_contain_text("Read 12 figures")
     box(page, "hardware/accelerator_count").fill("1")
     page.get_by_role("button", name="Use this hardware").first.click()

@@ -39,7 +39,7 @@ class Filing(forms.Form):
             raise forms.ValidationError([problem.message for problem in error.problems]) from None
 
 
-def _blank_filler(label: str, help_text: str = "") -> forms.CharField:
+def _fallback_field(label: str, help_text: str = "") -> forms.CharField:
     return forms.CharField(label=label, required=False, help_text=help_text)
 
 
@@ -53,12 +53,12 @@ class PlainForm(Filing):
         widget=forms.Textarea({"rows": 12, "spellcheck": "false"}),
     )
     file = forms.FileField(label="Or a file", required=False)
-    url = _blank_filler("Source link", "Where anyone can see these figures. A source check needs it.")
-    title = _blank_filler("Source title")
-    author = _blank_filler("Author", "Who ran the test.")
-    hardware = _blank_filler("Hardware", "Used only where the output names none; so are the next two.")
-    model = _blank_filler("Model")
-    runtime = _blank_filler("Runtime")
+    url = _fallback_field("Source link", "Where anyone can see these figures. A source check needs it.")
+    title = _fallback_field("Source title")
+    author = _fallback_field("Author", "Who ran the test.")
+    hardware = _fallback_field("Hardware", "Used only where the output names none; so are the next two.")
+    model = _fallback_field("Model")
+    runtime = _fallback_field("Runtime")
 
     field_order = ("text", "file", "url", "title", "author", "hardware", "model", "runtime")
 

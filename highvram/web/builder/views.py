@@ -31,7 +31,7 @@ from reviews.intake.document import read_upload, sparse
 from reviews.queries.self_review import DECIDE
 from reviews.services import filing
 
-_KEPT, _MAX_KEPT = "submit.kept", 256 * 1024
+_SAVED_FORM, _MAX_SAVED_FORM = "submit.kept", 256 * 1024
 _MAX_OFFERS = 5
 
 
@@ -108,9 +108,9 @@ def _as_text(document: Json) -> str:
 
 def _sign_in_first(request: HttpRequest, form: PlainForm) -> HttpResponse:
     kept = {name: form.data.get(name, "") for name in form.fields if name != "file"}
-    if sum(map(len, kept.values())) > _MAX_KEPT:
+    if sum(map(len, kept.values())) > _MAX_SAVED_FORM:
         raise Forbidden("Sign in first, then send this again: it is too large to keep while you do.")
-    request.session[_KEPT] = kept
+    request.session[_SAVED_FORM] = kept
     return redirect_to_login(request.get_full_path())
 
 
@@ -130,7 +130,7 @@ def _post_plain(request: HttpRequest, start: Initial, form: PlainForm) -> HttpRe
     if not request.user.is_authenticated:
         return _sign_in_first(request, form)
     response = idempotency.form(request, lambda: redirect(_file(request, start, document, form.cleaned_data)))
-    request.session.pop(_KEPT, None)
+    request.session.pop(_SAVED_FORM, None)
     return response
 
 
@@ -142,7 +142,11 @@ def submit(request: HttpRequest) -> HttpResponse:
     start = initial_for(request)
     moderator = _moderator(request, start)
     if request.method != "POST":
-        if request.user.is_authenticated and not start.item and (kept := request.session.pop(_KEPT, None)):
+        if (
+            request.user.is_authenticated
+            and not start.item
+            and (kept := request.session.pop(_SAVED_FORM, None))
+        ):
             return _page(request, start, PlainForm(initial=kept, moderator=moderator), kept=True)
         initial = {key: value for key, value in start.document["sources"][0].items() if start.add_to}
         if start.item:

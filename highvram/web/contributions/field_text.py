@@ -1,4 +1,4 @@
-"""A field's value as the text in a form's box, and back. The domain judges what comes back."""
+"""A field's value as the text in a form's input, and back. The domain judges what comes back."""
 
 import re
 from typing import Any
@@ -38,7 +38,7 @@ def to_text(kind: Kind, value: Any) -> str:
 
 
 def from_text(kind: Kind, text: str, before: Any = None) -> Any:
-    """What was left as it was in `before` comes back exactly so, though a box cannot hold all of its spacing."""
+    """What was left as it was in `before` comes back exactly so, though an input cannot hold all of its spacing."""
     text = text.strip()
     if text == to_text(kind, before):
         return before

@@ -1,4 +1,4 @@
-"""The correction form: one box for each correctable field, filled in with what the record says."""
+"""The correction form: one input for each correctable field, filled in with what the record says."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,10 +22,10 @@ _GROUPS = {
     "profile": "Place in the source, tags and notes",
     "source": "The source",
 }
-GROUNDS = ("category", "source_url", "reason")
+JUSTIFICATION_FIELDS = ("category", "source_url", "reason")
 
 
-class _Box(forms.CharField):
+class _TextField(forms.CharField):
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
@@ -53,14 +53,14 @@ class Group:
 
 
 class ReasonForm(forms.Form):
-    reason = _Box(
+    reason = _TextField(
         label="Why?",
         widget=forms.Textarea({"rows": 3}),
         help_text="If this is accepted, your reason is public.",
     )
 
     def refuse(self, refusal: Refusal) -> None:
-        """Show each problem at the box that it is about."""
+        """Show each problem at the field that it is about."""
         for pointer, message in refusal.problems or [("", refusal.message)]:
             name = pointer.removeprefix("/changes").removeprefix("/").partition("/")[0]
             self.add_error(name if name in self.fields else None, message)
@@ -75,7 +75,7 @@ class CorrectionForm(ReasonForm):
         widget=forms.RadioSelect,
         required=False,
     )
-    source_url = _Box(
+    source_url = _TextField(
         label="Where does the source say so?",
         widget=forms.URLInput,
         help_text="A link that a moderator can open and compare.",
@@ -93,11 +93,11 @@ class CorrectionForm(ReasonForm):
         self.values = {path: record.get(path) for path in corrections.CORRECTABLE} | dict(proposed or {})
         texts = {path: field_text.to_text(FIELDS[path].kind, value) for path, value in self.values.items()}
         start = {"source_url": record.source["url"], **texts, **(initial or {})}
-        # A box that was not sent was not changed.
+        # A field that was not sent was not changed.
         super().__init__(None if data is None else texts | dict(data), initial=start)
         for path, text in texts.items():
             field = FIELDS[path]
-            self.fields[path] = _Box(
+            self.fields[path] = _TextField(
                 label=field.title,
                 required=False,
                 widget=_widget(field, text),
@@ -109,7 +109,7 @@ class CorrectionForm(ReasonForm):
         return field_text.to_text(FIELDS[path].kind, self.record.get(path))
 
     def edits(self) -> dict[str, str]:
-        """The text of each box that differs from the record."""
+        """The text of each field that differs from the record."""
         texts = ((path, str(self[path].value() or "").replace("\r\n", "\n").strip()) for path in self.values)
         return {path: text for path, text in texts if text != self._published(path)}
 
@@ -120,7 +120,7 @@ class CorrectionForm(ReasonForm):
                 changes[path] = field_text.from_text(FIELDS[path].kind, text, self.values[path])
             except BadValue as error:
                 self.add_error(path, str(error))
-        return {name: self.cleaned_data.get(name) for name in GROUNDS} | {"changes": changes}
+        return {name: self.cleaned_data.get(name) for name in JUSTIFICATION_FIELDS} | {"changes": changes}
 
     def groups(self, asked_for: str = "") -> list[Group]:
         """Closed, but for the figure and wherever there is a change, an error or the field asked for."""

@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from highvram.accounts.current_user import signed_in
 from highvram.http import idempotency
 from highvram.http.errors import status_of
-from highvram.web.contributions.forms import GROUNDS, CorrectionForm, ReasonForm
+from highvram.web.contributions.forms import JUSTIFICATION_FIELDS, CorrectionForm, ReasonForm
 from highvram.web.contributions.views import number_seen, own_item
 from records import queries as records
 from records.domain.errors import Invalid, Refusal, Stale
@@ -73,8 +73,8 @@ def _correction_page(
     except Refusal as refusal:
         if isinstance(refusal, Stale):
             # Their edits are laid over the record as it is now, so that sending again means what they see.
-            grounds = {name: request.POST.get(name, "") for name in GROUNDS}
-            form = CorrectionForm(records.record(record.id), form.edits() | grounds, **start)
+            justification = {name: request.POST.get(name, "") for name in JUSTIFICATION_FIELDS}
+            form = CorrectionForm(records.record(record.id), form.edits() | justification, **start)
             form.refuse(refusal)
         return _page(request, form, form.record, item, status_of(refusal))
 
@@ -133,5 +133,5 @@ def amend(request: HttpRequest, item_id: int) -> HttpResponse:
     if item.kind == Item.Kind.RETRACTION:
         return _retraction_page(request, record, file, item, initial={"reason": content["reason"]})
     proposed = {path: change["new"] for path, change in content["changes"].items()}
-    grounds = {name: content[name] for name in GROUNDS}
-    return _correction_page(request, record, file, item, proposed=proposed, initial=grounds)
+    justification = {name: content[name] for name in JUSTIFICATION_FIELDS}
+    return _correction_page(request, record, file, item, proposed=proposed, initial=justification)

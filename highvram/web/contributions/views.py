@@ -12,10 +12,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from highvram import receipts
 from highvram.accounts.current_user import signed_in
 from highvram.http import idempotency
 from highvram.http.errors import status_of
-from highvram.receipts import Receipt, receipt, receipts
+from highvram.receipts import Receipt
 from highvram.web.contributions import wording
 from records import queries as records
 from records.domain import corrections
@@ -27,7 +28,7 @@ from reviews.intake.document import contents
 from reviews.models import Item
 from reviews.services import conversation
 
-ITEMS_A_PAGE, ROWS_A_PAGE = 25, 100
+ITEMS_PER_PAGE, ROWS_PER_PAGE = 25, 100
 
 
 def own_item(request: HttpRequest, item_id: int) -> Item:
@@ -59,13 +60,17 @@ def mine(request: HttpRequest) -> HttpResponse:
     counts = dict(own.values_list("status").annotate(count=Count("*")))
     found = own.filter(status=status) if status in wording.STATES else own
     questions_first = Case(When(status=State.CHANGES_REQUESTED, then=0), default=1)
-    page = Paginator(found.order_by(questions_first, "-pk"), ITEMS_A_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(found.order_by(questions_first, "-pk"), ITEMS_PER_PAGE).get_page(request.GET.get("page"))
     about = records.records_by_id(item.record_id for item in page if item.record_id)
     context = {
         "page": page,
         "lines": [
-            (told, wording.state(told), wording.title(told.item, about.get(told.item.record_id or "")))
-            for told in receipts(list(page), user)
+            (
+                receipt,
+                wording.state(receipt),
+                wording.title(receipt.item, about.get(receipt.item.record_id or "")),
+            )
+            for receipt in receipts.receipts(list(page), user)
         ],
         "total": sum(counts.values()),
         "status": status if status in wording.STATES else "",
@@ -84,35 +89,35 @@ def show_receipt(request: HttpRequest, item_id: int) -> HttpResponse:
 
 
 def _receipt_page(request: HttpRequest, item: Item, status: int = 200, **more: Any) -> HttpResponse:
-    told, content = receipt(item, signed_in(request)), item.latest().content
+    receipt, content = receipts.receipt(item, signed_in(request)), item.latest().content
     record = records.record(item.record_id) if item.record_id else None
     context: Json = {
-        "told": told,
+        "receipt": receipt,
         "item": item,
         "content": content,
         "record": record,
         "title": wording.title(item, record),
-        "state": wording.state(told),
+        "state": wording.state(receipt),
         "steps": [
-            (step, side, wording.step(told, step, request.user)) for step, side in told.timeline_entries
+            (step, side, wording.step(receipt, step, request.user)) for step, side in receipt.timeline_entries
         ],
-        "question" if told.turn == "contributor" else "verdict": wording.last_reason(told),
+        "question" if receipt.turn == "contributor" else "verdict": wording.last_reason(receipt),
         "can_appeal": queries.can_appeal(item),
     }
     if item.kind == Item.Kind.SUBMISSION:
-        context |= _rows(request, told, content)
+        context |= _rows(request, receipt, content)
     elif item.kind == Item.Kind.CORRECTION and record:
         context["changes"] = corrections.three_way(record, content["changes"])
         context["category"] = corrections.CATEGORIES.get(content["category"])
     return render(request, "contributions/receipt.html", context | more, status=status)
 
 
-def _rows(request: HttpRequest, told: Receipt, content: Json) -> Json:
-    outcomes, rows = told.rows, list(contents(content["document"]["sources"]))
-    page = Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))
+def _rows(request: HttpRequest, receipt: Receipt, content: Json) -> Json:
+    outcomes, rows = receipt.rows, list(contents(content["document"]["sources"]))
+    page = Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     shown = [(row, outcomes.get(row["id"])) for row in page]
     now = records.records_by_id(outcome.record_id for _, outcome in shown if outcome and outcome.record_id)
-    appealable = set(queries.appealable_rows(told.item))
+    appealable = set(queries.appealable_rows(receipt.item))
     return {
         "page": page,
         "rows": [(row, outcome, outcome and now.get(outcome.record_id or "")) for row, outcome in shown],
@@ -158,11 +163,11 @@ def act(request: HttpRequest, item_id: int, action: str) -> HttpResponse:
         return idempotency.form(request, respond)
     except Refusal as refusal:
         item.refresh_from_db()
-        faults = [problem.message for problem in refusal.problems] or [refusal.message]
+        errors = [problem.message for problem in refusal.problems] or [refusal.message]
         if isinstance(refusal, Stale):
-            faults = [
+            errors = [
                 "Something happened here while you had the page open, so nothing was done. Read it first."
             ]
         kept = {"text": typed(request, "text"), "reason": typed(request, "reason")}
-        again = {"failed": action, "faults": faults, "typed": kept, "ticked": request.POST.getlist("rows")}
+        again = {"failed": action, "errors": errors, "typed": kept, "ticked": request.POST.getlist("rows")}
         return _receipt_page(request, item, status_of(refusal), **again)

@@ -17,7 +17,7 @@ STATES: dict[str, str] = {
     State.REJECTED: "Not accepted",
     State.WITHDRAWN: "Withdrawn",
 }
-_DEEDS = {
+_STEP_PHRASES = {
     "filed": "filed this",
     "amended": "amended it",
     "message": "wrote",
@@ -30,26 +30,28 @@ _DEEDS = {
 }
 
 
-def state(told: Receipt) -> str:
-    if told.item.status == State.ACCEPTED and not all(outcome.accepted for outcome in told.row_outcomes):
+def state(receipt: Receipt) -> str:
+    if receipt.item.status == State.ACCEPTED and not all(
+        outcome.accepted for outcome in receipt.row_outcomes
+    ):
         return "Accepted in part"
-    return STATES[told.item.status]
+    return STATES[receipt.item.status]
 
 
 def title(item: Item, record: Record | None) -> str:
     return display.headline(record.content) if record else item.title
 
 
-def step(told: Receipt, taken: Step, reader: User | AnonymousUser) -> str:
+def step(receipt: Receipt, taken: Step, reader: User | AnonymousUser) -> str:
     if taken.by == reader:
         who = "You"
     elif taken.by is None:
         who = "The operator"
     else:
-        who = "The contributor" if taken.by.pk == told.item.submitter_id else "A moderator"
-    return f"{who} {_DEEDS.get(taken.kind, display.words(taken.kind))}"
+        who = "The contributor" if taken.by.pk == receipt.item.submitter_id else "A moderator"
+    return f"{who} {_STEP_PHRASES.get(taken.kind, display.words(taken.kind))}"
 
 
-def last_reason(told: Receipt) -> str | None:
+def last_reason(receipt: Receipt) -> str | None:
     """What the moderator said with the latest decision: the question, or the verdict."""
-    return next((taken.text for taken in reversed(told.timeline) if taken.kind in DECISIONS), None)
+    return next((taken.text for taken in reversed(receipt.timeline) if taken.kind in DECISIONS), None)

@@ -85,9 +85,9 @@ def test_building_checking_previewing_downloading_and_reopening_send_nothing(pag
         for value in ("262.0", "25.35")
     ]
     assert requests == []
-    press(page, "Send this to be read")  # with nothing pasted
+    press(page, "Import pasted output")  # with nothing pasted
     page.get_by_label("Pasted output").fill(OUTPUT)
-    press(page, "Send this to be read")
+    press(page, "Import pasted output")
     expect(page.locator("#reading")).to_contain_text("Read 2 figures")
     assert [url.partition("/api")[2] for url in requests] == ["/v1/parse/"]
 
@@ -114,7 +114,7 @@ def test_from_a_gap_through_sign_in_and_a_dropped_connection_to_one_receipt(page
     page.goto("/gaps/")
     page.get_by_role("link", name="Report a figure for H100").click()
     page.get_by_label("Pasted output").fill(OUTPUT)
-    press(page, "Send this to be read")
+    press(page, "Import pasted output")
     expect(field(page, f"{ROW}/value")).to_have_value("11992.70")
     field(page, f"{PROFILE}/hardware/accelerator_count").fill("1")
     press(page, "Use this hardware")

@@ -3,7 +3,7 @@
 import { isBlank, valueAt } from "./document.js";
 import { button, byId, el, fill, settings } from "./dom.js";
 
-const STANDS_IN = {
+const ALTERNATIVES = {
   "profile.runtime.name": ["container"],
   "profile.runtime.version": ["commit", "build"],
   "profile.model.revision": ["sha256"],
@@ -19,7 +19,7 @@ function holders(doc) {
 
 function stateOf({ ask, path }, all) {
   const [owner, ...keys] = path.includes(".") ? path.split(".") : ["row", path];
-  const alternatives = [keys, ...(STANDS_IN[path] ?? []).map((key) => [keys[0], key])];
+  const alternatives = [keys, ...(ALTERNATIVES[path] ?? []).map((key) => [keys[0], key])];
   const lacking = all[owner].filter(([, holder]) => alternatives.every((some) => isBlank(valueAt(holder, some))));
   const [pointer] = lacking[0] ?? all[owner][0];
   return { ask, pointer: `${pointer}/${keys.join("/")}`, of: all[owner].length, stated: all[owner].length - lacking.length };

@@ -69,7 +69,7 @@ function appendOutput(source, read) {
 }
 
 // Bare output joins the source being written; anything that names its own source stays apart.
-export function absorb(doc, read) {
+export function mergeImported(doc, read) {
   const source = doc.sources.at(-1);
   const [first, ...others] = read.sources;
   const measured = source.profiles.filter(hasFigures);

@@ -25,19 +25,19 @@ export function notice(level, message, lines = []) {
   return el("div", { class: `notice ${level}` }, message, list);
 }
 
-// A long list is drawn a page at a time. `reach(index)` draws as far as an entry.
+// A long list is drawn a page at a time. `showUpTo(index)` draws as far as an entry.
 export function paged(entries, noun, draw, size = 20) {
   const list = el("div");
-  const more = button("", () => reach(list.children.length), { class: "more" });
-  function reach(index) {
+  const more = button("", () => showUpTo(list.children.length), { class: "more" });
+  function showUpTo(index) {
     const end = Math.min(entries.length, (Math.floor(index / size) + 1) * size);
     for (let at = list.children.length; at < end; at++) list.append(draw(entries[at], at));
     more.hidden = list.children.length === entries.length;
     more.textContent = `Show more (${counted(entries.length - list.children.length, noun)} left)`;
     return list.children[index];
   }
-  reach(0);
-  return Object.assign(el("div", {}, list, more), { reach });
+  showUpTo(0);
+  return Object.assign(el("div", {}, list, more), { showUpTo });
 }
 
 // A <details> whose content is made when it is first opened. `show()` opens it at once.

@@ -148,7 +148,7 @@ export class Editor {
     let above = "";
     place.indexes.forEach((index, level) => {
       above += `/${["sources", "profiles", "observations"][level]}`;
-      this.lists.get(above).reach(index)?.show?.();
+      this.lists.get(above).showUpTo(index)?.show?.();
       above += `/${index}`;
     });
     const candidates = place.keys.map((_, n) => `${above}/${place.keys.slice(0, n + 1).join("/")}`);

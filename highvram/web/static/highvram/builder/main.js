@@ -1,7 +1,7 @@
 // The builder: a draft, its fields, and the buttons that act on it.
 
 import { drawChecklist } from "./checklist.js";
-import { absorb, inWords, parseExactly, placeOf, profilesOf, rowsOf } from "./document.js";
+import { mergeImported, inWords, parseExactly, placeOf, profilesOf, rowsOf } from "./document.js";
 import { button, byId, counted, el, fill, notice, settings } from "./dom.js";
 import * as drafts from "./drafts.js";
 import { Editor } from "./editor.js";
@@ -9,8 +9,8 @@ import { preview } from "./preview.js";
 import * as server from "./server.js";
 import { validate } from "./validate.js";
 
-const MOST_LISTED = 30;
-const MOST_BYTES = 10 * 1024 * 1024;
+const MAX_LISTED = 30;
+const MAX_BYTES = 10 * 1024 * 1024;
 const behalf = byId("on-behalf-of");
 const structuralFaults = (doc) => validate(settings.schema, doc).filter((problem) => problem.structural);
 const stored = drafts.load();
@@ -96,8 +96,8 @@ function listProblems() {
     const words = inWords(pointer, draft.document);
     return [placeOf(pointer) ? button(words, () => editor.reveal(pointer), { class: "quiet" }) : words, `: ${detail}`];
   };
-  const lead = `${counted(shown.length, "field")} to mend before this can be submitted.`;
-  fill(byId("problems"), shown.length > 0 && notice("error", lead, shown.slice(0, MOST_LISTED).map(line)));
+  const lead = `${counted(shown.length, "field")} to fix before this can be submitted.`;
+  fill(byId("problems"), shown.length > 0 && notice("error", lead, shown.slice(0, MAX_LISTED).map(line)));
 }
 
 function redraw() {
@@ -125,7 +125,7 @@ function restructure(message, change, pointer) {
 
 function refusal({ detail, errors = [] }) {
   const line = (error) => [inWords(error.pointer), error.detail].filter(Boolean).join(": ");
-  return notice("error", detail, errors.slice(0, MOST_LISTED).map(line));
+  return notice("error", detail, errors.slice(0, MAX_LISTED).map(line));
 }
 
 async function busy(buttons, work) {
@@ -136,16 +136,16 @@ async function busy(buttons, work) {
 }
 
 async function read(file, wasPasted) {
-  if (file.size > MOST_BYTES) return fill(byId("reading"), notice("error", "An upload can be 10 MB at most."));
+  if (file.size > MAX_BYTES) return fill(byId("reading"), notice("error", "An upload can be 10 MB at most."));
   fill(byId("reading"), notice("", "Reading…"));
   const answer = await busy(["read-text", "read-file"], () => server.read(file));
   if (!answer.document) return fill(byId("reading"), refusal(answer));
   const found = `Read ${counted(rowsOf(answer.document).length, "figure")} in ${counted(profilesOf(answer.document).length, "profile")}.`;
   restructure(found, () => {
-    absorb(draft.document, answer.document);
+    mergeImported(draft.document, answer.document);
     if (wasPasted && !answer.skipped.length) draft.pasted = "";
   });
-  const skipped = answer.skipped.slice(0, MOST_LISTED).map(({ line, reason }) => `Line ${line}: ${reason}`);
+  const skipped = answer.skipped.slice(0, MAX_LISTED).map(({ line, reason }) => `Line ${line}: ${reason}`);
   const leftOut = skipped.length > 0 && notice("warning", `Left out ${counted(answer.skipped.length, "line")}:`, skipped);
   fill(byId("reading"), notice("success", `${found} Check them below, and add what the output does not state.`), leftOut);
 }
