@@ -4,7 +4,7 @@ from highvram.accounts.models import User
 from records.domain.errors import Invalid
 from records.domain.values import shown
 from records.infra.actors import require
-from reviews.queries.self_review import DECIDE
+from reviews.domain.permissions import DECIDE
 
 
 def resolve_on_behalf_of(actor: User, name: str) -> User:

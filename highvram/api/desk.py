@@ -18,10 +18,13 @@ from highvram.api.items import ItemView
 from highvram.desk import impact
 from records import queries as records
 from records.infra.actors import require
+from reviews.domain.permissions import DECIDE
 from reviews.models import Item
 from reviews.queries import reproductions, review_queue
 from reviews.queries.decisions import decision_named
-from reviews.queries.self_review import DECIDE
+from reviews.queries.references import must_be_source, source_records
+from reviews.queries.self_review import require_can_reverse
+from reviews.queries.source_checks import check_obstacles
 from reviews.services import moderation, reversing, triage
 
 
@@ -89,7 +92,7 @@ class ReverseDecision(ModeratorView):
     @extend_schema(request=shapes.Reasons, responses=shapes.Reversed)
     def post(self, request: Request, decision_id: int) -> Response:
         """Reverse a decision by its id, which each event in a record's history gives."""
-        reversing.may_reverse(_moderator(request), decision_named(decision_id))
+        require_can_reverse(_moderator(request), decision_named(decision_id))
         made = reversing.reverse(
             actor=actor(request), decision_id=decision_id, **read(shapes.Reasons, request.data)
         )
@@ -106,10 +109,10 @@ class RequestImpact(ItemView):
             {
                 "fields": [vars(field) | {"conflicts": field.conflicts} for field in found.fields],
                 "obstacle": found.obstacle.message if found.obstacle else None,
-                "records": [touched.before.id for touched in found.records],
+                "records": [change.before.id for change in found.records],
                 "labels": [
-                    {"record": touched.before.id, "old": touched.before.label, "new": touched.after.label}
-                    for touched in found.labels
+                    {"record": change.before.id, "old": change.before.label, "new": change.after.label}
+                    for change in found.labels
                 ],
                 "snapshots": [snapshot.number for snapshot in found.snapshots],
                 "digests": [issue.number for issue in found.issues],
@@ -136,8 +139,8 @@ class CheckSource(ModeratorView):
     @extend_schema(responses={200: shapes.CHECKABLE})
     def get(self, request: Request, key: str) -> Response:
         """The source's records. Those that you can check now have no `obstacle`."""
-        held = moderation.source_records(key)
-        obstacles = moderation.check_obstacles(_moderator(request), held)
+        held = source_records(key)
+        obstacles = check_obstacles(_moderator(request), held)
         return page(
             request, [{"id": r.id, "revision": r.revision, "obstacle": obstacles[r.id]} for r in held]
         )
@@ -145,7 +148,7 @@ class CheckSource(ModeratorView):
     @extend_schema(request=shapes.SourceCheck, responses={200: shapes.CHECKED})
     def post(self, request: Request, key: str) -> Response:
         """Source-check several of its records in one decision, all or none."""
-        moderation.must_be_source(key)  # 404 and 403 come before 400
+        must_be_source(key)  # 404 and 403 come before 400
         user, given = _moderator(request), read(shapes.SourceCheck, request.data)
         checked = moderation.check_source(actor=user, key=key, seen=given.pop("records"), **given)
         return page(request, [record.document() for record in checked])

@@ -16,7 +16,8 @@ from highvram.api.items import ItemView, item_response
 from records.domain.errors import Invalid, Problem
 from reviews.domain import workflow
 from reviews.models import Item
-from reviews.queries.self_review import may_decide
+from reviews.queries.ownership import must_own
+from reviews.queries.self_review import require_can_decide
 from reviews.services import conversation, deciding, filing
 
 
@@ -29,7 +30,7 @@ class ItemAction(ItemView, ABC):
 
     def authorise(self, user: User, item: Item) -> None:
         """The service checks this again. It is here because 403 comes before 400."""
-        filing.must_own(user, item)
+        must_own(user, item)
 
     @abstractmethod
     def act(self, **given: Any) -> Item: ...
@@ -43,7 +44,7 @@ class ItemAction(ItemView, ABC):
 
 class ModeratorAction(ItemAction):
     def authorise(self, user: User, item: Item) -> None:
-        may_decide(user, item)
+        require_can_decide(user, item)
 
 
 class RefusedRow(Body):

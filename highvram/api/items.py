@@ -22,6 +22,7 @@ from records.domain.errors import NotFound
 from records.domain.fields import Json
 from records.infra.actors import require
 from reviews import queries
+from reviews.domain.permissions import SUBMIT
 from reviews.domain.workflow import State
 from reviews.intake.document import FORMAT, VERSION, read_upload
 from reviews.models import Item
@@ -77,7 +78,7 @@ class ItemList(ItemView):
 
     def post(self, request: Request) -> Response:
         """File one. It waits in the queue, and is private until a moderator accepts it."""
-        require(actor(request), filing.SUBMIT)
+        require(actor(request), SUBMIT)
         return item_response(self.file(request), actor(request), status=201)
 
 

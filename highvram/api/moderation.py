@@ -14,7 +14,7 @@ from highvram.api.base import Body, actor, optional_text, read
 from highvram.api.schema import ref
 from records import queries
 from records.domain.records import Label, Record
-from reviews.queries.self_review import may_judge
+from reviews.queries.self_review import require_can_moderate
 from reviews.services import moderation
 
 
@@ -42,7 +42,7 @@ class RecordAction(APIView):
     service: ClassVar[Callable[..., Record]]
 
     def post(self, request: Request, record_id: str) -> Response:
-        may_judge(actor(request), queries.record(record_id))  # 404 and 403 come before 400
+        require_can_moderate(actor(request), queries.record(record_id))  # 404 and 403 come before 400
         given = read(self.body, request.data)
         given = {"reason": None, "seen": given.pop("revision"), **given}
         return Response(type(self).service(actor=actor(request), record_id=record_id, **given).document())

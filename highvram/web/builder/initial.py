@@ -17,7 +17,7 @@ from reviews import queries
 from reviews.domain import workflow
 from reviews.intake.document import document_of, sparse
 from reviews.models import Item
-from reviews.services import filing
+from reviews.queries.ownership import must_own
 
 _TEST = {
     "model": ("name", "quantization", "artifact", "revision"),
@@ -57,7 +57,7 @@ def _amending(request: HttpRequest, number: str) -> Initial:
     if not (number.isascii() and number.isdigit() and len(number) < 18):
         raise NotFound(f"There is no item {shown(number)}.")
     item = queries.item_for(signed_in(request), int(number))
-    filing.must_own(signed_in(request), item)
+    must_own(signed_in(request), item)
     if item.kind != Item.Kind.SUBMISSION:
         raise NotAllowed(f"This is a {item.kind}. Amend it on its own page.")
     if request.method != "POST":  # a retry must still reach its receipt

@@ -26,9 +26,9 @@ from records.domain.errors import Forbidden, Invalid, Problem, Refusal
 from records.domain.fields import Json
 from records.infra.rate_limits import client_address
 from records.models import Hardware, KnownModel
+from reviews.domain.permissions import DECIDE
 from reviews.intake import jsontext
 from reviews.intake.document import read_upload, sparse
-from reviews.queries.self_review import DECIDE
 from reviews.services import filing
 
 _SAVED_FORM, _MAX_SAVED_FORM = "submit.kept", 256 * 1024

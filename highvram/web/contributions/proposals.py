@@ -21,8 +21,10 @@ from records.domain.records import Record
 from records.infra.actors import require
 from reviews import queries
 from reviews.domain import workflow
+from reviews.domain.permissions import SUBMIT
 from reviews.domain.workflow import OPEN, Move
 from reviews.models import Item
+from reviews.queries.ownership import must_have_submitted
 from reviews.services import filing
 
 
@@ -95,7 +97,7 @@ def _retraction_page(
 @login_required
 def correct(request: HttpRequest, record_id: str) -> HttpResponse:
     record = records.record(record_id)
-    require(signed_in(request), filing.SUBMIT)
+    require(signed_in(request), SUBMIT)
     if request.method != "POST":
         record.must_be_active()
 
@@ -109,7 +111,7 @@ def correct(request: HttpRequest, record_id: str) -> HttpResponse:
 @login_required
 def ask_to_retract(request: HttpRequest, record_id: str) -> HttpResponse:
     record = records.record(record_id)
-    filing.must_have_submitted(signed_in(request), record)
+    must_have_submitted(signed_in(request), record)
     if request.method != "POST":
         record.must_be_active()
     return _retraction_page(
