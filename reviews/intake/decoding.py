@@ -3,8 +3,6 @@
 import codecs
 import io
 import json
-import math
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -15,11 +13,8 @@ from records.domain.errors import Invalid
 from reviews.intake.limits import MAX_BYTES
 
 HEAD_BYTES = 1 << 16
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-# Not every UTF-8 sequence: real Windows-1252 text spells some by chance, as in „groß“.
-_SURELY_UTF_8 = re.compile(
-    rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}|(?:[\xc6-\xed][\x80-\xbf]{1,2}){2}"
-)
+# Without ASCII in the list, the library does not prefer UTF-8 where that reads cleanly.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def declared_encoding(file: IO[bytes]) -> str:
@@ -37,17 +32,16 @@ def head_of(file: IO[bytes]) -> str:
 
 def encoding_of(file: IO[bytes]) -> str:
     """The encoding of a sheet or of tool output, chosen from its first 10 MB."""
-    sample = _sample(file)
-    # The library's threshold and its `best()` are made for prose. They take tables, colour codes and progress
-    # bars for noise, even in valid UTF-8, and do not notice a few garbled names.
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    candidates = (encoding for match in matches for encoding in match.could_be_from_charset)
-    encoding = max(
-        candidates, key=lambda name: (_ascii_share(sample.decode(name)), name == "utf_8"), default=None
-    )
-    if encoding is None or _is_garbled(sample, encoding):
+    # Larger samples than the default, which can fall on nothing but a table's rules. A `charset=` in a paste
+    # declares nothing about the file.
+    match = from_bytes(
+        _sample(file), steps=20, chunk_size=2048, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
         raise _undecodable(file, "utf-8")
-    return "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else codecs.lookup(encoding).name
+    if match.encoding in ("ascii", "utf_8"):
+        return "utf-8-sig" if match.bom else "utf-8"
+    return codecs.lookup(match.encoding).name
 
 
 def _sample(file: IO[bytes]) -> bytes:
@@ -58,18 +52,6 @@ def _sample(file: IO[bytes]) -> bytes:
     # After an even number of bytes, the last two ASCII, none of the encodings is inside a character.
     ends = (end for end in range(len(sample), 0, -2) if sample[end - 2 : end].isascii())
     return sample[: next(ends, None)]
-
-
-def _ascii_share(text: str) -> float:
-    """What we read is mostly ASCII, and a wrong encoding makes less of it so."""
-    return (len(text.encode("ascii", errors="ignore")) - text.count("\0")) / max(len(text), 1)
-
-
-def _is_garbled(sample: bytes, encoding: str) -> bool:
-    """Nearly any bytes decode as Windows-1252 or as UTF-16, even UTF-8 with a stray byte."""
-    if encoding == "cp1252":
-        return bool(_SURELY_UTF_8.search(sample))
-    return encoding in ("utf_16_le", "utf_16_be") and b"\0" not in sample
 
 
 def _undecodable(file: IO[bytes], encoding: str) -> Invalid:
