@@ -56,7 +56,7 @@ class Verdict(Seen):
     action = serializers.ChoiceField([move.value for move in workflow.DECISIONS])
     reason = optional_text()
     private_note = optional_text()
-    refuse = RefusedRow(many=True, required=False, allow_null=True)
+    refuse = serializers.ListSerializer[Any](child=RefusedRow(), required=False, allow_null=True)
     source_check = serializers.BooleanField(required=False, allow_null=True)
     add_to = serializers.CharField(required=False, allow_null=True)
 

@@ -12,7 +12,7 @@ from highvram.api.moderation import Judgement
 from highvram.api.schema import INTEGER, TEXT, a_list, an_object, ref
 from highvram.privacy import redaction
 from records.domain.fields import Json
-from records.domain.phrases import Reach
+from records.domain.phrases import Scope
 
 
 class Redaction(Judgement):
@@ -42,7 +42,7 @@ class RedactRecord(APIView):
 
 
 _PREVIEW = an_object(
-    phrases=a_list(an_object(text=TEXT, reach={"enum": [reach.value for reach in Reach]})),
+    phrases=a_list(an_object(text=TEXT, reach={"enum": [reach.value for reach in Scope]})),
     records=a_list(TEXT),
     snapshots=a_list(INTEGER),
     earlier_files=a_list(INTEGER),

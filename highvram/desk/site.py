@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
-from highvram.accounts.visitors import signed_in
+from highvram.accounts.current_user import signed_in
 from highvram.desk.views.dashboard import dashboard
 from reviews.domain.permissions import DECIDE
 

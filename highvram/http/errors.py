@@ -48,10 +48,10 @@ def is_storage_error(error: BaseException) -> bool:
 def as_refusal(error: BaseException | None) -> Refusal | None:
     if isinstance(error, OperationalError | InterfaceError):
         logger.warning("The database failed: %s", error)
-        return Busy("The database is busy or out of reach. Try again shortly.")
+        return Busy("The database is busy or unavailable. Try again shortly.")
     if error and is_storage_error(error):
         logger.warning("File storage failed: %s", error)
-        return Busy("File storage is full or out of reach. Try again shortly.")
+        return Busy("File storage is full or unavailable. Try again shortly.")
     if isinstance(error, RequestDataTooBig):
         return too_large()
     if isinstance(error, TooManyFieldsSent | TooManyFilesSent):

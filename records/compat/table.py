@@ -41,6 +41,7 @@ RENAMED = {
     "highvram.accounts.takeaway:everything": "highvram.privacy.data_export:account_data",
     "highvram.accounts.throttling:forget_failures": "highvram.accounts.throttling:clear_failures",
     "highvram.accounts.tokens:MOST_TOKENS": "highvram.accounts.tokens:MAX_TOKENS",
+    "highvram.accounts.visitors": "highvram.accounts.current_user",
     "highvram.receipts:MOST_LATER_CHANGES": "highvram.receipts:MAX_LATER_CHANGES",
     "highvram.redaction": "highvram.privacy",
     "highvram.redaction.forms": "highvram.desk.redaction_form",

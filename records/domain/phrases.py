@@ -30,9 +30,6 @@ class Scope(StrEnum):
     FIELD = "field"  # only the named field
 
 
-Reach = Scope  # its name in release 0.1.0
-
-
 def runs_in(text: str) -> list[str]:
     """The parts that no escaping alters."""
     return [run.lower() for run in re.findall("[A-Za-z0-9]+", text)]

@@ -63,7 +63,7 @@ class Remote:
             raise self._refused(path, error) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise Unreachable(
-                f"{self.base}{path} is out of reach: {getattr(error, 'reason', error)}"
+                f"{self.base}{path} is unreachable: {getattr(error, 'reason', error)}"
             ) from None
         if len(data) > _MAX_BYTES:
             raise TooLarge(f"The answer from {self.base}{path} is larger than {_MAX_BYTES // 2**20} MB.")

@@ -14,7 +14,7 @@ from records.domain.errors import Forbidden
 from records.domain.records import Record
 from records.infra.actors import User, actor_id, require
 from reviews.domain import self_review
-from reviews.domain.permissions import DECIDE as DECIDE
+from reviews.domain.permissions import DECIDE
 from reviews.domain.self_review import Work
 from reviews.models import Decision, Item
 
@@ -95,13 +95,3 @@ def barred_items(actor: User) -> Q:
     # Only an item that names the moderator can be refused, and indexes find those.
     concerns_actor = Q(*((column, actor) for column in _PEOPLE_COLUMNS), _connector=Q.OR)
     return concerns_actor & Q(In(Concat(*columns_as_digits), refused))
-
-
-def may_decide(actor: User, item: Item) -> bool:
-    require_can_decide(actor, item)
-    return is_own_work(actor, item)
-
-
-def may_judge(actor: User, record: Record) -> bool:
-    require_can_moderate(actor, record)
-    return is_own_work(actor, record)

@@ -14,7 +14,7 @@ _DEFAULTS: dict[str, dict[str, str]] = {
         "Already published": "These figures are already published from the same source.",
         "Not in the source": "The source does not show this figure.",
         "Not a measurement": "This is an estimate or a claim, not a figure that someone measured.",
-        "Source out of reach": "The source cannot be opened without an account, and there is no archived copy.",
+        "Source not accessible": "The source cannot be opened without an account, and there is no archived copy.",
         "A new run": "This is a new run rather than a mistake in the record. Please submit it as a new figure.",
         "Out of scope": "This does not measure AI inference on local hardware.",
     },

@@ -15,13 +15,11 @@ from records.infra.rate_limits import Limit
 from records.infra.transactions import atomic_or_busy
 from reviews import queries
 from reviews.domain import workflow
-from reviews.domain.permissions import DECIDE
-from reviews.domain.permissions import SUBMIT as SUBMIT
+from reviews.domain.permissions import DECIDE, SUBMIT
 from reviews.domain.workflow import Move, State
 from reviews.intake.document import located_observations, read_upload
 from reviews.models import Item
-from reviews.queries.ownership import must_have_submitted as must_have_submitted
-from reviews.queries.ownership import must_own as must_own
+from reviews.queries.ownership import must_have_submitted, must_own
 from reviews.queries.references import named_record, source_to_add_to
 from reviews.services import items
 
@@ -119,9 +117,7 @@ def _must_keep_published_rows(item: Item, before: Json, document: Json) -> None:
     )
     for _, row in located_observations(before):
         if row["id"] in published and rows.get(row["id"]) != row:
-            message = (
-                f"The row {shown(row['id'])} is published. Leave it as it was, and propose a correction."
-            )
+            message = f"The row {shown(row['id'])} is published. Leave it was, and propose a correction."
             raise Invalid.at("/document", message)
 
 

@@ -14,11 +14,8 @@ from records.log import store
 from records.queries.catalogue import reproduction_policy
 from reviews.domain.permissions import DECIDE
 from reviews.models import Decision, Outcome
-from reviews.queries.references import must_be_source as must_be_source
-from reviews.queries.references import named_record
-from reviews.queries.references import source_records as source_records
+from reviews.queries.references import named_record, source_records
 from reviews.queries.self_review import is_own_work, require_can_moderate
-from reviews.queries.source_checks import check_obstacles as check_obstacles
 from reviews.services import decision_log
 
 Action = Decision.Action

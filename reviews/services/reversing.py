@@ -66,8 +66,3 @@ def reverse(
                 Outcome(decision=reversal, accepted=True, record_id=record.id) for record, _ in changes
             )
         return reversal
-
-
-def may_reverse(actor: User, decision: Decision) -> bool:
-    require_can_reverse(actor, decision)
-    return is_own_work(actor, decision)

@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
+from highvram.accounts.current_user import signed_in
 from highvram.accounts.models import User
-from highvram.accounts.visitors import signed_in
 from highvram.desk import changes, forms
 from highvram.desk.views import pages
 from highvram.desk.views.pages import Context

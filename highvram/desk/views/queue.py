@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from highvram.accounts.visitors import signed_in
+from highvram.accounts.current_user import signed_in
 from highvram.desk import forms
 from highvram.desk.views.pages import Context, canned, form_page
 from records.domain.errors import Invalid, NotAllowed, Problem

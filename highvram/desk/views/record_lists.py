@@ -4,7 +4,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from highvram.accounts.visitors import signed_in
+from highvram.accounts.current_user import signed_in
 from highvram.desk import changes, evidence, forms
 from highvram.desk.views import pages
 from highvram.desk.views.pages import Context

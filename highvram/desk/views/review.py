@@ -6,8 +6,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from highvram.accounts.current_user import signed_in
 from highvram.accounts.models import User
-from highvram.accounts.visitors import signed_in
 from highvram.desk import changes, evidence, forms, impact
 from highvram.desk.views import pages
 from highvram.desk.views.pages import Context, refusal_from

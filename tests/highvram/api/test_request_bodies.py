@@ -97,3 +97,11 @@ def test_an_upload_is_a_file_under_any_name_or_else_text(db, client, fields, fil
     uploads = {name: SimpleUploadedFile("run.md", text.encode()) for name, text in files.items()}
 
     assert verdict(client.post("/api/v1/parse/", fields | uploads)) == expected
+
+
+@pytest.mark.parametrize(("refuse", "expected"), [([None], invalid("/refuse/0")), (None, (200, None, []))])
+def test_a_refused_row_cannot_be_null(api, contributor, moderator, refuse, expected):
+    item = api(contributor).post("submissions/", DOCUMENT).json()
+    decision = {"action": "accept", "version": 1, "refuse": refuse}
+
+    assert verdict(api(moderator).post(f"submissions/{item['id']}/decisions/", decision)) == expected

@@ -95,7 +95,7 @@ def test_an_audit_follows_a_growing_log_and_keeps_a_copy(audit, tmp_path):
     assert (tmp_path / "state").read_text() == signing.signed_checkpoint()
     with pytest.raises(CommandError, match="no signature by this key"):
         audit(key=Signer(signing.signer().name, bytes(32)).verifier)
-    with pytest.raises(CommandError, match="out of reach"):
+    with pytest.raises(CommandError, match="is unreachable"):
         audit(url=f"http://127.0.0.1:{free_port()}")
     with pytest.raises(CommandError, match="http or https"):
         audit(url="example.org")

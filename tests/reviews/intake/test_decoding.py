@@ -1,6 +1,7 @@
 """Sheets and tool output are read in any of their encodings, or refused with the line at fault."""
 
 import io
+from contextlib import suppress
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -56,11 +57,13 @@ def test_a_sheet_keeps_its_characters_in_every_encoding(name):
 )
 def test_terminal_output_is_not_taken_for_another_encoding(output, encodings):
     for encoding in encodings:
-        try:
-            assert text_of(output.encode(encoding)) == output, encoding
-        except Invalid:
-            # Without a byte order mark, the library may take colour codes for noise.
-            assert encoding in ("cp1252", "utf-16-le", "utf-16-be")
+        with suppress(Invalid):
+            if text_of(output.encode(encoding)) == output:
+                continue
+        # Without a byte order mark, the library may take colour codes for noise. Nothing is then read.
+        assert encoding in ("cp1252", "utf-16-le", "utf-16-be")
+        with pytest.raises(Invalid):
+            read(output.encode(encoding))
 
 
 @pytest.mark.parametrize("name", ["José", "Jürgen Müller", "Renée Côté", "山田太郎", "Иван"])

@@ -67,7 +67,7 @@ function check(schema, value, pointer, report) {
   for (const part of [branch ?? [], schema.allOf ?? []].flat()) check(part, value, pointer, report);
 }
 
-// A structural problem is one that no field of the builder could show or mend.
+// A structural problem is one that no field of the builder could show or fix.
 export function validate(schema, value) {
   const problems = new Map();
   check(schema, value, "", (pointer, detail, broken) => {

@@ -1,1 +1,0 @@
-from highvram.accounts.current_user import signed_in as signed_in
