@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.apps import AppConfig
 from django.db import connections
 from django.db.backends.signals import connection_created
@@ -9,7 +7,7 @@ from django.utils.module_loading import autodiscover_modules
 from records.infra.db import write_queue
 
 
-def _prepare_log(*, using: str, **kwargs: Any) -> None:
+def _prepare_log(*, using: str, **kwargs: object) -> None:
     from records.infra.db import sql
     from records.log import triggers
     from records.models import LogHead
@@ -20,7 +18,7 @@ def _prepare_log(*, using: str, **kwargs: Any) -> None:
         LogHead.objects.using(using).get_or_create()
 
 
-def _forget_answers(**kwargs: Any) -> None:
+def _invalidate_caches(**kwargs: object) -> None:
     from records.log import store
 
     store.new_cache_epoch()
@@ -33,6 +31,6 @@ class RecordsConfig(AppConfig):
         connection_created.connect(write_queue.install)
         post_migrate.connect(_prepare_log, sender=self)
         for model in ("records.Hardware", "records.KnownModel"):
-            post_save.connect(_forget_answers, sender=model)
-            post_delete.connect(_forget_answers, sender=model)
+            post_save.connect(_invalidate_caches, sender=model)
+            post_delete.connect(_invalidate_caches, sender=model)
         autodiscover_modules("tasks")  # registers every app's job handlers

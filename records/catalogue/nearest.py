@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import cast
 
 from records import queries
 from records.catalogue.gaps import Gap, records_on, sound
 from records.domain.comparability import controlled_pair
-from records.domain.fields import CONTENT, Json
+from records.domain.content import Content
+from records.domain.fields import CONTENT
 from records.domain.names import Catalogue
 from records.domain.records import Record
 from records.queries.cache import cache_until_records_change, immutable_cache
@@ -28,14 +30,14 @@ class Nearest:
     differs: tuple[str, ...] = ()
 
 
-def _lacks(content: Json, names: Catalogue, requires: tuple[str, ...] = ()) -> tuple[str, ...]:
+def _lacks(content: Content, names: Catalogue, requires: tuple[str, ...] = ()) -> tuple[str, ...]:
     """What would be unknown whatever its partner stated."""
     return tuple(controlled_pair(content, content, names, requires=requires).unknown)
 
 
 def needs(gap: Gap) -> tuple[str, ...]:
     """The fields that each side of a wanted pair must state."""
-    return _lacks(CONTENT.empty(), Catalogue(), gap.requires)
+    return _lacks(cast(Content, CONTENT.empty()), Catalogue(), gap.requires)
 
 
 def _subject(record: Record, names: Catalogue) -> tuple[str, str]:

@@ -7,7 +7,8 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
-from records.domain.fields import MODEL, WORKLOAD, Json, is_known, value_at
+from records.domain.content import Content, Observation
+from records.domain.fields import MODEL, WORKLOAD, is_known, value_at
 from records.domain.names import Catalogue, spelling
 
 _M, _R, _W, _H = "profile.model.", "profile.runtime.", "profile.workload.", "profile.hardware."
@@ -45,7 +46,7 @@ class Comparison:
         return Verdict.DIFFERS if self.differs else Verdict.UNKNOWN if self.unknown else Verdict.MATCHED
 
 
-def is_exact(content: Json) -> bool:
+def is_exact(content: Observation) -> bool:
     return content["qualifier"] in (None, "exact") and content["value_high"] is None
 
 
@@ -53,7 +54,7 @@ def _same(equal: bool) -> Verdict:
     return Verdict.MATCHED if equal else Verdict.DIFFERS
 
 
-def _token_lengths(content: Json) -> Iterator[str]:
+def _token_lengths(content: Content) -> Iterator[str]:
     """The lengths that a figure's test has: pp512 has no generated length, and tg128 no prompt."""
     test = (value_at(content, _W + "test") or "").lower().partition("@")[0]
     phases = _PHASE.findall(test) or (["pp"] if content["metric"] in _PROMPT_METRICS else ["pp", "tg"])
@@ -64,7 +65,7 @@ def _token_lengths(content: Json) -> Iterator[str]:
 class _Comparer:
     """Starts with what every comparison needs."""
 
-    def __init__(self, a: Json, b: Json, catalogue: Catalogue) -> None:
+    def __init__(self, a: Content, b: Content, catalogue: Catalogue) -> None:
         self.a, self.b, self.catalogue = a, b, catalogue
         self.fields: dict[str, Verdict] = {}
         hashed = self._verdict(_M + "sha256") is not Verdict.UNKNOWN
@@ -112,7 +113,7 @@ class _Comparer:
         return "".join(value.casefold().split()) if isinstance(value, str) else value
 
 
-def same_setup(a: Json, b: Json, catalogue: Catalogue) -> Comparison:
+def same_setup(a: Content, b: Content, catalogue: Catalogue) -> Comparison:
     """The same test on the same hardware, as a reproduction needs. Runtime versions may differ."""
     comparer = _Comparer(a, b, catalogue)
     ours, theirs = catalogue.hardware_of(a), catalogue.hardware_of(b)
@@ -128,7 +129,9 @@ def same_setup(a: Json, b: Json, catalogue: Catalogue) -> Comparison:
     return Comparison(comparer.fields)
 
 
-def controlled_pair(a: Json, b: Json, catalogue: Catalogue, *, requires: tuple[str, ...] = ()) -> Comparison:
+def controlled_pair(
+    a: Content, b: Content, catalogue: Catalogue, *, requires: tuple[str, ...] = ()
+) -> Comparison:
     """The same test on two kinds of hardware. Both sides must also state the paths in `requires`."""
     comparer = _Comparer(a, b, catalogue)
     comparer.one_equal(_M + "revision", _M + "sha256")

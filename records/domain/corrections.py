@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from records.domain import ids, labels
+from records.domain.content import Content, FieldChange
 from records.domain.errors import Invalid, Problem, Stale, pointer_to
 from records.domain.events import Corrected, Event
 from records.domain.fields import (
     FIELDS,
     IDENTIFIERS,
-    Json,
     differences,
     observation_faults,
     unknown_key,
@@ -42,9 +42,9 @@ class FieldMerge:
         return bool(self.current != self.seen)
 
 
-def _whole_fields(content: Json, changes: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
+def _whole_fields(content: Content, changes: Mapping[str, object]) -> dict[str, tuple[str, object]]:
     """Fold a change to part of a field, such as one setting or a quantity's value, into the whole field."""
-    whole: dict[str, tuple[str, Any]] = {}
+    whole: dict[str, tuple[str, object]] = {}
     for name, value in changes.items():
         keys = name.split(".", 3)
         field = FIELDS.get(".".join(keys[:3]))
@@ -56,7 +56,7 @@ def _whole_fields(content: Json, changes: Mapping[str, Any]) -> dict[str, tuple[
     return whole
 
 
-def changed_content(content: Json, changes: Mapping[str, Any]) -> Json:
+def changed_content(content: Content, changes: Mapping[str, object]) -> Content:
     """Validate proposed values, and return the content that they would give."""
     problems: list[Problem] = []
     for path, (name, raw) in _whole_fields(content, changes).items():
@@ -75,11 +75,11 @@ def changed_content(content: Json, changes: Mapping[str, Any]) -> Json:
     return content
 
 
-def _faults(content: Json) -> list[Problem]:
+def _faults(content: Content) -> list[Problem]:
     return [Problem(f"/changes/{key}", fault) for key, fault in observation_faults(content).items()]
 
 
-def propose(seen: Record, changes: Mapping[str, Any]) -> dict[str, Json]:
+def propose(seen: Record, changes: Mapping[str, object]) -> dict[str, FieldChange]:
     """`{path: {"old": seen, "new": proposed}}`, without the fields that would stay as they are."""
     proposal = differences(seen.content, changed_content(seen.content, changes))
     if not proposal:
@@ -87,13 +87,13 @@ def propose(seen: Record, changes: Mapping[str, Any]) -> dict[str, Json]:
     return proposal
 
 
-def three_way(record: Record, changes: Mapping[str, Json]) -> list[FieldMerge]:
+def three_way(record: Record, changes: Mapping[str, FieldChange]) -> list[FieldMerge]:
     return [
         FieldMerge(path, change["old"], record.get(path), change["new"]) for path, change in changes.items()
     ]
 
 
-def merged_content(record: Record, changes: Mapping[str, Json]) -> Json:
+def merged_content(record: Record, changes: Mapping[str, FieldChange]) -> Content:
     """Corrections to different fields merge; to the same field they conflict."""
     record.must_be_active()
     content, problems = record.content, []
@@ -108,7 +108,7 @@ def merged_content(record: Record, changes: Mapping[str, Json]) -> Json:
     return content
 
 
-def spread(record: Record, content: Json, source_records: Sequence[Record]) -> Iterator[tuple[Record, Json]]:
+def spread(record: Record, content: Content, source_records: Sequence[Record]) -> Iterator[tuple[Record, Content]]:
     """Each record that a change to `record` affects, with its new content; `record` itself first.
 
     Retracted and merged records are affected too, so that a restored one agrees with its source.

@@ -5,9 +5,9 @@ Everything here returns plain text, which the caller escapes. Digits are never r
 
 from collections.abc import Mapping
 from decimal import Context, Decimal
-from typing import Any
 
 from records.domain.comparability import Comparison, Verdict
+from records.domain.content import Content, Hardware, Model, Observation
 from records.domain.fields import FIELDS, is_known
 from records.domain.metrics import METRICS
 from records.domain.records import Label, Record, Status
@@ -30,7 +30,7 @@ def number(printed: str) -> str:
     return (whole if whole.startswith("0") else f"{int(whole):,}") + point + fraction
 
 
-def figure(observation: Mapping[str, Any], *, unit: bool = True) -> str:
+def figure(observation: Observation, *, unit: bool = True) -> str:
     """An observation or a record's content, as in `about 1,200 ± 3.5 tokens/s`."""
     if observation.get("value") is None:
         return NOT_REPORTED
@@ -44,7 +44,7 @@ def figure(observation: Mapping[str, Any], *, unit: bool = True) -> str:
     return f"{text} {observation['unit']}" if unit and observation.get("unit") else text
 
 
-def value(raw: Any, path: str | None = None) -> str:
+def value(raw: object, path: str | None = None) -> str:
     """Any field's value. With its path, figures get separators, and choices and metrics their words."""
     if not is_known(raw):
         return NOT_REPORTED
@@ -62,8 +62,8 @@ def value(raw: Any, path: str | None = None) -> str:
     if kind == "figure":
         return number(str(raw))
     if path == "metric":
-        return metric(raw)
-    return words(raw) if path in ("qualifier", "scope") else str(raw)
+        return metric(str(raw))
+    return words(str(raw)) if path in ("qualifier", "scope") else str(raw)
 
 
 def words(name: str) -> str:
@@ -89,7 +89,7 @@ def counted_hardware(name: str | None, count: int | None) -> str:
     return name if count is None else f"{name} × {count:,}"
 
 
-def hardware(described: Mapping[str, Any]) -> str:
+def hardware(described: Hardware) -> str:
     """A profile's `hardware` in its source's spelling, with the number of accelerators."""
     name, edition = described.get("name"), described.get("edition")
     if name and edition:
@@ -97,13 +97,13 @@ def hardware(described: Mapping[str, Any]) -> str:
     return counted_hardware(name or edition or described.get("system"), described.get("accelerator_count"))
 
 
-def model(described: Mapping[str, Any], separator: str = " ") -> str:
+def model(described: Model, separator: str = " ") -> str:
     """A profile's `model` with its quantization, which llama.cpp has already put in the name."""
     name, quantization = described.get("name") or "Model not reported", described.get("quantization")
     return name if not quantization or name.endswith(f" {quantization}") else name + separator + quantization
 
 
-def headline(content: Mapping[str, Any]) -> str:
+def headline(content: Content) -> str:
     """A record in one line, as in `Generation: 25.35 tokens/s, Qwen3 8B on RTX 3090`."""
     profile = content["profile"]
     setup = " on ".join(filter(None, (profile["model"]["name"], hardware(profile["hardware"]))))

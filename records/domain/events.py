@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
+from records.domain.content import Content, FieldChange
 from records.domain.errors import Corrupt
 from records.domain.fields import Json, with_value
 from records.domain.records import NO_STANDING, Label, Record, Standing, Status
@@ -25,7 +26,7 @@ class Event:
 class Published(Event):
     kind: ClassVar[str] = "record.published"
 
-    record: Json
+    record: Content
     via: str = "review"  # or "operator", who goes round the queue
     submitters: list[str] = field(default_factory=list)
     self_checked: bool = False
@@ -43,7 +44,7 @@ class Redacted(Event):
 
     kind: ClassVar[str] = "record.redacted"
 
-    record: Json
+    record: Content
     label: str
     status: str
     standing: Json
@@ -76,7 +77,7 @@ def _unreproduced(standing: Standing) -> Standing:
 class Corrected(Change):
     kind: ClassVar[str] = "record.corrected"
 
-    changes: dict[str, Json]  # {path: {"old": …, "new": …}}
+    changes: dict[str, FieldChange]  # by path
     source_url: str | None = None
     category: str | None = None
     moderator_reason: str | None = None

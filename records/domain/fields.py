@@ -1,49 +1,55 @@
-"""Every field of a record, once. Validation, corrections, comparisons and export columns read this table."""
+"""The table of a record's fields. Validation, corrections, comparisons, forms and export columns read it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast, get_args, get_type_hints, is_typeddict
 
 import orjson
 
 from records.domain import metrics
+from records.domain.content import (
+    Content,
+    FieldChange,
+    Hardware,
+    Model,
+    Observation,
+    Profile,
+    Runtime,
+    Source,
+    Workload,
+)
 from records.domain.errors import Problem, pointer_to
 from records.domain.values import (
-    COUNT,
-    DATE,
-    FIGURE,
-    FLAG,
-    MAP,
-    NAME,
-    NOTES,
-    PROSE,
-    QUANTITY,
-    TEXT,
-    URL,
     BadValue,
     Kind,
-    choice,
-    count,
-    list_of,
     shown,
 )
 
-Json: TypeAlias = dict[str, Any]
+Json: TypeAlias = dict[str, Any]  # for an object whose keys are not fixed, or not checked yet
+M = TypeVar("M", bound=Mapping[str, object])
 
 
 class Shape:
     """An object with fixed keys. Reading one gives every key, with the unknown ones null or empty."""
 
-    def __init__(self, **members: "Kind | Shape") -> None:
+    def __init__(self, **members: "Kind[Any] | Shape") -> None:
         self.members = members
         self._nulls: Json = dict.fromkeys(members)
         self._readers = {key: kind.read for key, kind in members.items() if isinstance(kind, Kind)}
         self._never_null = [(key, member) for key, member in members.items() if member.empty() is not None]
         self._last: tuple[bytes, Json] = (b"", {})
 
-    def _read_again(self, raw: Any, pointer: str, problems: list[Problem]) -> Json:
+    @classmethod
+    def of(cls, declared: type) -> "Shape":
+        """From a TypedDict whose keys are each annotated with a kind, or are TypedDicts in turn."""
+        hints = get_type_hints(declared, include_extras=True)
+        return cls(
+            **{key: cls.of(hint) if is_typeddict(hint) else get_args(hint)[1] for key, hint in hints.items()}
+        )
+
+    def _read_again(self, raw: object, pointer: str, problems: list[Problem]) -> Json:
         """A source's profiles mostly repeat its setup, and what was valid a moment ago still is."""
         try:
             # As JSON, because in Python true equals 1. Anything but plain JSON raises.
@@ -63,7 +69,9 @@ class Shape:
     def empty(self) -> Json:
         return self.read({}, "", [])
 
-    def read(self, raw: Any, pointer: str, problems: list[Problem], *, besides: tuple[str, ...] = ()) -> Json:
+    def read(
+        self, raw: object, pointer: str, problems: list[Problem], *, besides: tuple[str, ...] = ()
+    ) -> Json:
         """Add whatever is wrong to `problems`. The keys in `besides` are the caller's to read."""
         if not isinstance(raw, dict):
             problems.append(Problem(pointer, f"Expected an object, not {shown(raw)}."))
@@ -94,100 +102,10 @@ def unknown_key(key: str, known: list[str]) -> str:
     return f"Unknown key {shown(key)}." + (f" Did you mean {near[0]!r}?" if near else "")
 
 
-OBSERVATION = Shape(
-    id=NAME,
-    metric=choice(tuple(metrics.METRICS)),
-    value=FIGURE,
-    value_high=FIGURE,
-    unit=choice(metrics.UNITS, metrics.UNIT_SPELLINGS),
-    qualifier=choice(metrics.QUALIFIERS),
-    scope=choice(metrics.SCOPES),
-    statistic=NAME,
-    dispersion=FIGURE,
-    dispersion_kind=NAME,
-    timing_definition=PROSE,
-)
-SOURCE = Shape(
-    key=NAME,
-    title=TEXT,
-    author=TEXT,
-    kind=NAME,
-    url=URL,
-    published=DATE,
-    edited=DATE,
-    executed=DATE,
-    accessed=DATE,
-    archive_url=URL,
-    excerpt=PROSE,
-    notes=NOTES,
-)
-HARDWARE = Shape(
-    name=NAME,
-    edition=NAME,
-    system=NAME,
-    accelerator_count=COUNT,
-    accelerator_memory=QUANTITY,
-    system_memory=QUANTITY,
-    memory_type=TEXT,
-    cpu=TEXT,
-    gpu_cores=COUNT,
-    os=TEXT,
-    driver=TEXT,
-    toolkit=TEXT,
-    power_limit_w=FIGURE,
-    measured_power_w=FIGURE,
-    power_mode=TEXT,
-    cooling=TEXT,
-    topology=TEXT,
-    mig=TEXT,
-)
-MODEL = Shape(
-    name=NAME, quantization=NAME, artifact=TEXT, revision=TEXT, sha256=NAME, size=QUANTITY, parameters=NAME
-)
-RUNTIME = Shape(
-    name=NAME,
-    harness=TEXT,
-    version=TEXT,
-    commit=TEXT,
-    build=TEXT,
-    backend=TEXT,
-    container=TEXT,
-    dependencies=MAP,
-)
-WORKLOAD = Shape(
-    test=TEXT,
-    prompt_tokens=COUNT,
-    generated_tokens=COUNT,
-    context_depth=COUNT,
-    configured_context=COUNT,
-    context_label=TEXT,
-    batch_size=COUNT,
-    concurrency=COUNT,
-    flash_attention=FLAG,
-    kv_cache=TEXT,
-    gpu_layers=count(least=-1),  # llama.cpp prints -1 for "all"
-    placement=TEXT,
-    offload=TEXT,
-    speculative=TEXT,
-    cache_state=TEXT,
-    repetitions=COUNT,
-    aggregation=TEXT,
-    peak_memory=QUANTITY,
-    peak_memory_per_device=list_of(QUANTITY),
-    settings=MAP,
-)
-PROFILE = Shape(
-    id=NAME,
-    configuration_id=NAME,
-    locator=TEXT,
-    tags=list_of(NAME),
-    hardware=HARDWARE,
-    model=MODEL,
-    runtime=RUNTIME,
-    workload=WORKLOAD,
-    notes=NOTES,
-)
-CONTENT = Shape(**OBSERVATION.members, source=SOURCE, profile=PROFILE)
+CONTENT, OBSERVATION = Shape.of(Content), Shape.of(Observation)
+SOURCE, PROFILE = Shape.of(Source), Shape.of(Profile)
+HARDWARE, MODEL, RUNTIME, WORKLOAD = map(Shape.of, (Hardware, Model, Runtime, Workload))
+
 SETUP = ("hardware", "model", "runtime", "workload")
 IDENTIFIERS = ("id", "source.key", "profile.id", "profile.configuration_id")
 
@@ -227,7 +145,7 @@ class Field:
     """One field of a record, at a dotted path such as `profile.hardware.name`."""
 
     keys: tuple[str, ...]
-    kind: Kind
+    kind: Kind[Any]
 
     @property
     def path(self) -> str:
@@ -263,38 +181,34 @@ def _fields(shape: Shape, above: tuple[str, ...] = ()) -> Iterator[Field]:
 FIELDS = {field.path: field for field in _fields(CONTENT)}
 
 
-def value_at(content: Mapping[str, Any], path: str) -> Any:
+def value_at(content: Mapping[str, object], path: str) -> Any:
     value: Any = content
     for key in path.split("."):
         value = value[key]
     return value
 
 
-def with_value(content: Json, path: str, value: Any) -> Json:
+def with_value(content: M, path: str, value: object) -> M:
     key, _, rest = path.partition(".")
-    return {**content, key: with_value(content[key], rest, value) if rest else value}
+    return cast(M, {**content, key: with_value(value_at(content, key), rest, value) if rest else value})
 
 
-def is_known(value: Any) -> bool:
+def is_known(value: object) -> bool:
     return value is not None and value != [] and value != {}
 
 
-def differences(old: Json, new: Json) -> dict[str, Json]:
+def differences(old: Content, new: Content) -> dict[str, FieldChange]:
     """`{path: {"old": …, "new": …}}` for each field that differs between two records."""
     pairs = ((path, value_at(old, path), value_at(new, path)) for path in FIELDS)
     return {path: {"old": before, "new": after} for path, before, after in pairs if before != after}
 
 
-def observation_faults(observation: Json) -> dict[str, str]:
+def observation_faults(observation: Observation) -> dict[str, str]:
     """What is wrong between the keys of an observation, by key."""
     faults = {}
     metric, value, unit = observation["metric"], observation["value"], observation["unit"]
-    if metric is None or value is None or unit is None:
-        faults = {
-            key: f"Every observation needs a {key}."
-            for key in ("metric", "value", "unit")
-            if observation[key] is None
-        }
+    if missing := [key for key in ("metric", "value", "unit") if observation.get(key) is None]:
+        faults = {key: f"Every observation needs a {key}." for key in missing}
     elif unit not in (units := metrics.METRICS[metric].units):
         faults["unit"] = f"The unit {unit} does not fit {metric}, which is in {' or '.join(units)}."
     elif (high := observation["value_high"]) is not None and Decimal(high) < Decimal(value):

@@ -2,11 +2,10 @@
 
 import hashlib
 import re
-from typing import Any
 
 import orjson
 
-from records.domain.fields import Json
+from records.domain.content import Content, Profile
 from records.domain.names import Catalogue
 
 OPERATOR = "operator"  # in place of an account's id, for the command line and the schedule
@@ -25,34 +24,34 @@ _WITHIN_A_CONFIGURATION = dict.fromkeys(
 )
 
 
-def fingerprint(*parts: Any) -> str:
+def fingerprint(*parts: object) -> str:
     return hashlib.sha256(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
-def derived(prefix: str, *parts: Any) -> str:
+def derived(prefix: str, *parts: object) -> str:
     """The same id whenever the same content is loaded."""
     return f"{prefix.replace('_', '-')}-{fingerprint(*parts)[:16]}"
 
 
-def configuration_id(source_key: str, profile: Json) -> str:
-    workload = profile["workload"] | _WITHIN_A_CONFIGURATION
+def configuration_id(source_key: str, profile: Profile) -> str:
+    workload = {**profile["workload"], **_WITHIN_A_CONFIGURATION}
     return derived(
         "configuration", source_key, profile["hardware"], profile["model"], profile["runtime"], workload
     )
 
 
-def configuration_among(source_key: str, profile: Json, others: list[Json]) -> str:
+def configuration_among(source_key: str, profile: Profile, others: list[Profile]) -> str:
     """The configuration that a new or corrected profile belongs to, beside its source's other profiles."""
     own = configuration_id(source_key, profile)
     for other in others:
         if configuration_id(source_key, other) == own:
-            return str(other["configuration_id"])
+            return other["configuration_id"]
     taken = {other["configuration_id"] for other in others}
     free = (candidate for candidate in (profile["configuration_id"], own) if candidate not in {None, *taken})
     return next(free, derived("configuration", own, sorted(taken)))
 
 
-def record_id(content: Json, catalogue: Catalogue, random_hex: str) -> str:
+def record_id(content: Content, catalogue: Catalogue, random_hex: str) -> str:
     hardware = catalogue.hardware_of(content)
     model = content["profile"]["model"]["name"]
     names = (

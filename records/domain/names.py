@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+
+from records.domain.content import Content
 
 _VENDOR_WORDS = re.compile(r"\((?:r|tm)\)|\b(?:nvidia|geforce|tesla|amd|instinct|apple|intel|meta)\b")
 _TOKEN = re.compile(r"[0-9]+(?:\.[0-9]+)*|[^\W\d_]+")
@@ -99,7 +100,7 @@ class Catalogue:
         # A board maker's edition of a card that the catalogue knows exactly is still that card.
         return known if known.exact else HardwareName(whole, known.family, known.editions, exact=True)
 
-    def hardware_of(self, content: Mapping[str, Any]) -> HardwareName | None:
+    def hardware_of(self, content: Content) -> HardwareName | None:
         hardware = content["profile"]["hardware"]
         return self.hardware(hardware["name"], hardware["edition"])
 

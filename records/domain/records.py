@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, fields
 from enum import StrEnum
-from typing import Any
+from typing import Any, cast
 
+from records.domain.content import Content, Profile, RecordJson, Source
 from records.domain.errors import NotAllowed, Stale
 from records.domain.fields import Json, value_at
 
@@ -69,7 +70,7 @@ NO_STANDING = Standing()
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    content: Json
+    content: Content
     revision: int = 1
     label: Label = Label.UNREVIEWED
     status: Status = Status.ACTIVE
@@ -77,18 +78,15 @@ class Record:
 
     @property
     def id(self) -> str:
-        record_id: str = self.content["id"]
-        return record_id
+        return self.content["id"]
 
     @property
-    def source(self) -> Json:
-        source: Json = self.content["source"]
-        return source
+    def source(self) -> Source:
+        return self.content["source"]
 
     @property
-    def profile(self) -> Json:
-        profile: Json = self.content["profile"]
-        return profile
+    def profile(self) -> Profile:
+        return self.content["profile"]
 
     @property
     def self_checked(self) -> bool | None:
@@ -100,9 +98,8 @@ class Record:
     def get(self, path: str) -> Any:
         return value_at(self.content, path)
 
-    def document(self) -> Json:
-        """The public form, as in the API and in snapshots."""
-        document = {
+    def document(self) -> RecordJson:
+        document: RecordJson = {  # type: ignore[typeddict-item]  # the optional keys come below
             **self.content,
             "revision": self.revision,
             "label": self.label.value,
@@ -110,16 +107,21 @@ class Record:
             "self_checked": self.self_checked,
         }
         if self.status is not Status.ACTIVE:
-            document |= {"reason": self.standing.status_reason, "merged_into": self.standing.merged_into}
+            document["reason"] = self.standing.status_reason
+            document["merged_into"] = self.standing.merged_into
         return document
 
     @classmethod
-    def from_document(cls, document: Json, standing: Standing = NO_STANDING) -> "Record":
-        content = document.copy()
+    def from_document(cls, document: RecordJson, standing: Standing = NO_STANDING) -> "Record":
+        content = dict(document)
         for key in (*EARNED_KEYS, "reason", "merged_into"):
             content.pop(key, None)
         return cls(
-            content, document["revision"], Label(document["label"]), Status(document["status"]), standing
+            cast(Content, content),
+            document["revision"],
+            Label(document["label"]),
+            Status(document["status"]),
+            standing,
         )
 
     def must_be_at(self, seen: int) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, Generic, TypedDict, TypeVar, cast
 from urllib.parse import urlsplit
 
 from records.domain import metrics
@@ -17,6 +17,15 @@ MAX_COUNT = 2**31 - 1
 MAX_ENTRIES = 200
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NOT_IN_A_URL = re.compile(r"[\s\x00-\x1f\x7f\\]")
+
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Quantity(TypedDict):
+    value: str
+    unit: str
 
 
 class Number(str):
@@ -32,27 +41,27 @@ class BadValue(ValueError):
 
 
 @dataclass(frozen=True)
-class Kind:
+class Kind(Generic[T_co]):
     """`name` is one of text, url, date, figure, count, flag, choice, quantity, list and map."""
 
     name: str
-    read: Callable[[Any], Any]
+    read: Callable[[object], T_co]
     limit: int | None = None
     least: int | None = None
     choices: tuple[str, ...] = ()
-    of: "Kind | None" = None
+    of: "Kind[Any] | None" = None
 
     def empty(self) -> Any:
         return [] if self.name == "list" else {} if self.name == "map" else None
 
-    def clean(self, raw: Any, pointer: str) -> Any:
+    def clean(self, raw: object, pointer: str) -> T_co | None:
         try:
-            return self.empty() if raw is None else self.read(raw)
+            return cast("T_co | None", self.empty()) if raw is None else self.read(raw)
         except BadValue as error:
             raise Invalid.at(pointer + error.inside, str(error)) from None
 
 
-def shown(raw: Any) -> str:
+def shown(raw: object) -> str:
     """A wrong value, short and safe enough to quote in a message."""
     if isinstance(raw, str):
         return repr(str(raw[:40]) + ("…" if len(raw) > 40 else ""))
@@ -65,8 +74,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def text(limit: int) -> Kind:
-    def read(raw: Any) -> str | None:
+def text(limit: int) -> Kind[str | None]:
+    def read(raw: object) -> str | None:
         if type(raw) is not str:
             if type(raw) not in (Number, int):
                 raise BadValue(f"Expected text, not {shown(raw)}.")
@@ -84,8 +93,8 @@ TEXT = text(1000)
 PROSE = text(5000)
 
 
-def _read_url(raw: Any) -> str | None:
-    url: str | None = PROSE.read(raw)
+def _read_url(raw: object) -> str | None:
+    url = PROSE.read(raw)
     if url is None:
         return None
     url = url.strip()
@@ -103,8 +112,8 @@ def _read_url(raw: Any) -> str | None:
     return url
 
 
-def _read_date(raw: Any) -> str | None:
-    written: str | None = TEXT.read(raw)
+def _read_date(raw: object) -> str | None:
+    written = TEXT.read(raw)
     if written is None:
         return None
     if not (parts := DATE_PATTERN.fullmatch(written)):
@@ -116,7 +125,7 @@ def _read_date(raw: Any) -> str | None:
     return written
 
 
-def _read_figure(raw: Any) -> str | None:
+def _read_figure(raw: object) -> str | None:
     written = str(raw) if type(raw) in (str, Number, int) else "?"
     if FIGURE_PATTERN.fullmatch(written):
         return written
@@ -127,8 +136,8 @@ def _read_figure(raw: Any) -> str | None:
     raise BadValue(f"Expected a decimal figure such as 262.0, in digits and a point, not {shown(raw)}.")
 
 
-def count(least: int = 0) -> Kind:
-    def read(raw: Any) -> int:
+def count(least: int = 0) -> Kind[int]:
+    def read(raw: object) -> int:
         if type(raw) is not int or not least <= raw <= MAX_COUNT:
             raise BadValue(f"Expected a whole number from {least} to {MAX_COUNT:,}, not {shown(raw)}.")
         return raw
@@ -136,16 +145,16 @@ def count(least: int = 0) -> Kind:
     return Kind("count", read, least=least, limit=MAX_COUNT)
 
 
-def _read_flag(raw: Any) -> bool:
+def _read_flag(raw: object) -> bool:
     if type(raw) is not bool:
         raise BadValue(f"Expected true or false, not {shown(raw)}.")
     return raw
 
 
-def choice(choices: tuple[str, ...], spellings: Mapping[str, str] | None = None) -> Kind:
+def choice(choices: tuple[str, ...], spellings: Mapping[str, str] | None = None) -> Kind[str | None]:
     known = {"": None, **{name: name for name in choices}, **(spellings or {})}
 
-    def read(raw: Any) -> str | None:
+    def read(raw: object) -> str | None:
         if type(raw) is not str or raw not in known:
             raise BadValue(f"Expected one of {', '.join(choices)}; not {shown(raw)}.")
         return known[raw]
@@ -153,14 +162,14 @@ def choice(choices: tuple[str, ...], spellings: Mapping[str, str] | None = None)
     return Kind("choice", read, choices=choices)
 
 
-def _read_part(kind: Kind, raw: Any, key: str | int) -> Any:
+def _read_part(kind: Kind[T], raw: object, key: str | int) -> T | None:
     try:
         return None if raw is None else kind.read(raw)
     except BadValue as error:
         raise BadValue(str(error), pointer_to("", key) + error.inside) from None
 
 
-def _read_quantity(raw: Any) -> dict[str, str] | None:
+def _read_quantity(raw: object) -> Quantity | None:
     if not isinstance(raw, dict):
         raise BadValue(f'Expected {{"value": …, "unit": …}}, not {shown(raw)}.')
     for key in raw:
@@ -170,11 +179,11 @@ def _read_quantity(raw: Any) -> dict[str, str] | None:
     unit = _read_part(MEMORY_UNIT, raw.get("unit"), "unit")
     if (value is None) != (unit is None):
         raise BadValue("Give both a value and its unit, or neither.", "/unit" if unit is None else "/value")
-    return None if value is None else {"value": value, "unit": unit}
+    return None if value is None or unit is None else {"value": value, "unit": unit}
 
 
-def list_of(kind: Kind) -> Kind:
-    def read(raw: Any) -> list[Any]:
+def list_of(kind: Kind[T | None]) -> Kind[list[T]]:
+    def read(raw: object) -> list[T]:
         if not isinstance(raw, list):
             raise BadValue(f"Expected a list, not {shown(raw)}.")
         if len(raw) > MAX_ENTRIES:
@@ -185,7 +194,7 @@ def list_of(kind: Kind) -> Kind:
     return Kind("list", read, limit=MAX_ENTRIES, of=kind)
 
 
-def _read_map(raw: Any) -> dict[str, str]:
+def _read_map(raw: object) -> dict[str, str]:
     if not isinstance(raw, dict):
         raise BadValue(f"Expected an object of names and text, not {shown(raw)}.")
     if len(raw) > MAX_ENTRIES:
@@ -212,7 +221,7 @@ MAP = Kind("map", _read_map, limit=MAX_ENTRIES, of=TEXT)
 NOTES = list_of(PROSE)
 
 
-def required(kind: Kind, raw: Any, pointer: str, message: str) -> Any:
+def required(kind: Kind[T | None], raw: object, pointer: str, message: str) -> T:
     value = kind.clean(raw, pointer)
     if value is None:
         raise Invalid.at(pointer, message)
@@ -220,8 +229,7 @@ def required(kind: Kind, raw: Any, pointer: str, message: str) -> Any:
 
 
 def reason_given(raw: str | None, pointer: str = "/reason") -> str:
-    reason: str = required(PROSE, raw, pointer, "Give a reason. It will be shown with the change.")
-    return reason
+    return required(PROSE, raw, pointer, "Give a reason. It will be shown with the change.")
 
 
 def whole_number(text: str) -> int:

@@ -24,7 +24,7 @@ COMBINATIONS, VALUES, WORDS = (
 TABLES = (COMBINATIONS, VALUES, WORDS)
 
 
-def _json(value: Any) -> str:
+def _json(value: object) -> str:
     return orjson.dumps(value).decode()
 
 

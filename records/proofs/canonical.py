@@ -1,19 +1,17 @@
 """Canonical JSON (RFC 8785), for the subset that the log allows."""
 
-from typing import Any
-
 import orjson
 
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
 
 
-def dumps(value: Any) -> bytes:
+def dumps(value: object) -> bytes:
     """For data that the domain has validated, which holds no floats and only ASCII keys."""
     # Copied, because orjson's own bytes keep a buffer many times their length, and batches hold thousands.
     return memoryview(orjson.dumps(value, option=_OPTIONS)).tobytes()
 
 
-def checked_dumps(value: Any) -> bytes:
+def checked_dumps(value: object) -> bytes:
     """For any other data. orjson matches the RFC only without floats, huge integers and non-ASCII keys."""
     pending = [value]
     while pending:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from records.domain.content import FieldChange
 from records.domain.errors import Invalid, Problem
 from records.domain.events import Corrected, Merged, Published, Redacted, Relabelled, Restored, Retracted
-from records.domain.fields import Json
 from records.domain.ids import PUBLIC_ID
 from records.domain.records import ERASED_REASON, Status
 from records.domain.values import shown
@@ -30,6 +30,27 @@ class Cited:
     snapshot: Snapshot | None
     ids: tuple[str, ...]
     not_in_snapshot: tuple[str, ...] = ()
+
+
+class Change(TypedDict):
+    """One event of a record, as the API gives it."""
+
+    record: str
+    revision: int
+    kind: str
+    index: int
+    time: str
+    body_hash: str
+    changes: dict[str, FieldChange]
+    reason: str | None
+    automatic: bool
+    erased: bool
+    redacted_fields: list[str]
+    source_url: str | None
+    into: str | None
+    reproduction: str | None
+    disagreement: str | None
+    unlinked: str | None
 
 
 def cited(since: str, ids: Iterable[str]) -> Cited:
@@ -70,7 +91,7 @@ def _record_ids(given: Iterable[str]) -> tuple[str, ...]:
     return ids
 
 
-def changes(of: Cited, *, after: int = -1, limit: int, newest_first: bool = False) -> list[Json]:
+def changes(of: Cited, *, after: int = -1, limit: int, newest_first: bool = False) -> list[Change]:
     start = max(after + 1, of.snapshot.log_size if of.snapshot else 0)
     positions: QuerySet[Any, int]
     if of.ids:
@@ -86,7 +107,7 @@ def changes(of: Cited, *, after: int = -1, limit: int, newest_first: bool = Fals
     return found[::-1] if newest_first else found
 
 
-def _old_and_new(logged: Logged, status_before: str | None) -> Json:
+def _old_and_new(logged: Logged, status_before: str | None) -> dict[str, FieldChange]:
     match event := logged.event:
         case Corrected():
             return event.changes
@@ -101,9 +122,8 @@ def _old_and_new(logged: Logged, status_before: str | None) -> Json:
     return {}
 
 
-def _described(logged: Logged, status_before: str | None) -> Json:
+def _described(logged: Logged, status_before: str | None) -> Change:
     entry, event = logged
-    extras = ("source_url", "into", "reproduction", "disagreement", "unlinked")
     return {
         "record": entry.stream,
         "revision": entry.revision,
@@ -116,5 +136,9 @@ def _described(logged: Logged, status_before: str | None) -> Json:
         "automatic": getattr(event, "automatic", False),
         "erased": event is None,
         "redacted_fields": event.fields if isinstance(event, Redacted) else [],
-        **{name: getattr(event, name, None) for name in extras},
+        "source_url": getattr(event, "source_url", None),
+        "into": getattr(event, "into", None),
+        "reproduction": getattr(event, "reproduction", None),
+        "disagreement": getattr(event, "disagreement", None),
+        "unlinked": getattr(event, "unlinked", None),
     }

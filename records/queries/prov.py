@@ -1,6 +1,7 @@
 """A record's history as W3C PROV-JSON: revisions are entities, events are activities, people are opaque agents."""
 
 from collections import defaultdict
+from typing import Final
 
 from django.conf import settings
 
@@ -11,6 +12,9 @@ from records.domain.ids import OPERATOR
 from records.domain.records import Record
 from records.models import Revision
 from records.proofs.entries import Logged
+
+_OF_A_REVISION: Final = ("metric", "unit", "label", "status", "self_checked")
+_OF_A_SOURCE: Final = ("author", "published", "edited", "executed", "accessed")
 
 
 def _name(qualified: str) -> Json:
@@ -48,7 +52,7 @@ def _revision(record: Record | None) -> Json:
     facts = record.document()
     return {
         "prov:value": facts["value"],
-        **{f"highvram:{key}": facts[key] for key in ("metric", "unit", "label", "status", "self_checked")},
+        **{f"highvram:{key}": facts[key] for key in _OF_A_REVISION},
         "highvram:locator": record.profile["locator"],
     }
 
@@ -59,10 +63,7 @@ def _source(record: Record) -> Json:
         "prov:type": _name("highvram:Source"),
         "prov:label": source["title"],
         "prov:location": _link(source["url"]),
-        **{
-            f"highvram:{key}": source[key]
-            for key in ("author", "published", "edited", "executed", "accessed")
-        },
+        **{f"highvram:{key}": source[key] for key in _OF_A_SOURCE},
     }
 
 

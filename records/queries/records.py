@@ -6,8 +6,8 @@ from functools import lru_cache
 from django.db import connection
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
+from records.domain.content import Source
 from records.domain.errors import NotFound
-from records.domain.fields import Json
 from records.domain.ids import PUBLIC_ID
 from records.domain.records import ERASED, Record
 from records.infra.db import sql
@@ -105,7 +105,7 @@ def documents(filters: Filters, *, after: str = "", limit: int = 50) -> list[tup
     return lookups.with_documents(query) if query else []
 
 
-def sources(after: str = "", limit: int = 50) -> list[tuple[Json, int]]:
+def sources(after: str = "", limit: int = 50) -> list[tuple[Source, int]]:
     """A page of the sources that have active records, by key, each with their number."""
     page = FacetValue.objects.filter(facet="source", value__gt=after).order_by("value")[:limit]
     one = active().filter(source_key=OuterRef("value")).values("since")[:1]

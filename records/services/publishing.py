@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from records import queries
+from records.domain.content import Content
 from records.domain.errors import NotAllowed
 from records.domain.events import Published
-from records.domain.fields import FIELDS, Json, value_at
+from records.domain.fields import FIELDS, value_at, with_value
 from records.domain.records import ERASED, Record
 from records.infra import batching
 from records.log.store import Cause, Writer
@@ -14,7 +15,9 @@ from records.models import Revision
 from records.projections import lookups
 
 
-def _reused(what: str, name: str, offered: Json, published: Json, owner: str | None = None) -> NotAllowed:
+def _reused(
+    what: str, name: str, offered: Content, published: Content, owner: str | None = None
+) -> NotAllowed:
     paths = (path for path, field in FIELDS.items() if owner in (None, field.owner))
     differing = [path for path in paths if value_at(offered, path) != value_at(published, path)]
     return NotAllowed(
@@ -27,8 +30,8 @@ def _reused(what: str, name: str, offered: Json, published: Json, owner: str | N
 class _Published:
     """What the log already holds under the ids and source keys of a batch."""
 
-    def __init__(self, batch: Sequence[Json]) -> None:
-        self.forms: dict[tuple[str, ...], list[Json]] = defaultdict(list)  # each content, oldest first
+    def __init__(self, batch: Sequence[Content]) -> None:
+        self.forms: dict[tuple[str, ...], list[Content]] = defaultdict(list)  # each content, oldest first
         taken = lookups.in_use("record_id", (content["id"] for content in batch))
         named = Revision.objects.filter(record_id__in=taken)
         known = list(named.values_list("record_id", "status"))
@@ -39,7 +42,7 @@ class _Published:
         for record in self._sharing(new):
             self.note_shared(record.content)
 
-    def _sharing(self, batch: Sequence[Json]) -> Iterable[Record]:
+    def _sharing(self, batch: Sequence[Content]) -> Iterable[Record]:
         """One record's revisions stand for each source and profile: a change reaches all that share it."""
         profiles = {(content["source"]["key"], content["profile"]["id"]) for content in batch}
         keys = lookups.in_use("source_key", {key for key, _ in profiles})
@@ -53,12 +56,12 @@ class _Published:
             return []
         return queries.records_in(Revision.objects.filter(record_id__in=chosen.values()).order_by("since"))
 
-    def note_shared(self, content: Json) -> None:
+    def note_shared(self, content: Content) -> None:
         key = content["source"]["key"]
         self.forms["source", key].append(content)
         self.forms["profile", key, content["profile"]["id"]].append(content)
 
-    def admit(self, content: Json) -> Json | None:
+    def admit(self, content: Content) -> Content | None:
         """The content to publish, or None if it is published already, in any of its revisions."""
         if forms := self.forms.get(("record", content["id"])):
             if content in forms or content["id"] in self.redacted:
@@ -69,16 +72,16 @@ class _Published:
             forms = self.forms[owner, *name]
             if not forms:
                 forms.append(content)
-            elif content[owner] != forms[-1][owner]:
-                if all(form[owner] != content[owner] for form in forms):
+            elif content.get(owner) != forms[-1].get(owner):
+                if all(form.get(owner) != content.get(owner) for form in forms):
                     raise _reused(owner, name[-1], content, forms[-1], owner)
                 # The file is older than a correction: the new row joins the corrected source or profile.
-                content = {**content, owner: forms[-1][owner]}
+                content = with_value(content, owner, forms[-1].get(owner))
         self.forms["record", content["id"]] += offered, content
         return content
 
 
-def unpublished(contents: Iterable[Json]) -> Iterator[list[Json]]:
+def unpublished(contents: Iterable[Content]) -> Iterator[list[Content]]:
     """What is not yet published, a batch at a time. Refuses an id or key that stands for other content."""
     for batch in batching.batches(contents, batching.READ_BATCH):
         if new := list(filter(None, map(_Published(batch).admit, batch))):
@@ -86,7 +89,10 @@ def unpublished(contents: Iterable[Json]) -> Iterator[list[Json]]:
 
 
 def publish(
-    log: Writer, contents: Iterable[Json], event: Callable[[Json], Published], cause: Callable[[], Cause]
+    log: Writer,
+    contents: Iterable[Content],
+    event: Callable[[Content], Published],
+    cause: Callable[[], Cause],
 ) -> int:
     """Publish what is new, and say how many that was. `cause` is only asked for if anything is."""
     added = 0

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import orjson
 from django.conf import settings
@@ -16,7 +16,6 @@ from django.db.models import Exists, OuterRef, Q
 from records import queries
 from records.domain.errors import Busy, Invalid, NotAllowed
 from records.domain.events import Redacted
-from records.domain.fields import Json
 from records.domain.records import ERASED, ERASED_REASON, Status
 from records.infra import batching
 from records.infra.progress import Progress, silent
@@ -26,6 +25,7 @@ from records.proofs.jsonl import Line
 from records.proofs.signed_notes import Checkpoint
 from records.queries.snapshots import listed_at
 from records.snapshots.format import contract, datafiles, datapackage, readme
+from records.snapshots.format.contract import SnapshotHeader, Withdrawal
 from records.snapshots.format.manifest import (
     CHECKPOINT_FILE,
     DATA_FILES,
@@ -47,7 +47,7 @@ def _record_batches(size: int, progress: Progress) -> Iterator[list[bytes]]:
         progress("Writing records", done, total)
 
 
-def _withdrawn(size: int) -> list[Json]:
+def _withdrawn(size: int) -> list[Withdrawal]:
     rows = Revision.objects.at(size).exclude(status=Status.ACTIVE).order_by("record_id")
     return [
         {
@@ -106,12 +106,18 @@ def must_be_unredacted(since: int) -> None:
 
 
 class Built(NamedTuple):
-    header: Json  # `snapshot` in the JSON file
+    header: SnapshotHeader  # `snapshot` in the JSON file
     since: Since | None
     key: str
 
 
-def _header(checkpoint: Checkpoint, data: datafiles.DataFiles, **facts: Any) -> Json:
+def _header(
+    checkpoint: Checkpoint,
+    data: datafiles.DataFiles,
+    number: int | None,
+    note: str | None,
+    since: Since | None,
+) -> SnapshotHeader:
     return {
         "identifier": data.identifier,
         "contract_version": contract.CONTRACT_VERSION,
@@ -122,12 +128,14 @@ def _header(checkpoint: Checkpoint, data: datafiles.DataFiles, **facts: Any) -> 
         "observations": data.records,
         "sources": queries.totals(queries.Filters(size=checkpoint.size))[1],
         "licence": settings.DATA_LICENCE,
-        **facts,
+        "number": number,
+        "note": note,
+        "previous": since.number if since else None,
     }
 
 
 def _add_data(
-    archive: zipfile.ZipFile, data: datafiles.DataFiles, header: Json, progress: Progress
+    archive: zipfile.ZipFile, data: datafiles.DataFiles, header: SnapshotHeader, progress: Progress
 ) -> dict[str, Member]:
     # Quoting can double a CSV cell, and no file outgrows the JSON by more than that.
     large = (data.folder / contract.JSON_FILE).stat().st_size > zipfile.ZIP64_LIMIT // 4
@@ -171,7 +179,7 @@ def export(
     since = changes_since(earlier, size) if earlier else None
     with tempfile.TemporaryDirectory(prefix="highvram-") as folder, zipfile.ZipFile(target, "w") as archive:
         data = datafiles.write_json(Path(folder), _record_batches(size, progress), _withdrawn(size))
-        header = _header(checkpoint, data, number=number, note=note, previous=since and since.number)
+        header = _header(checkpoint, data, number, note, since)
         members = _add_data(archive, data, header, progress)
         if full:
             # Its length is not known until it is written.

@@ -1,30 +1,28 @@
 """`records.domain.display` for templates. The tags give HTML, and the filters give plain text."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from records.domain import display
+from records.domain.content import Content
 from records.domain.fields import is_known
 from records.domain.records import Label, Record
 
 register = template.Library()
 
 
-def _content(record: Record | Mapping[str, Any]) -> Mapping[str, Any]:
+def _content(record: Record | Content) -> Content:
     return record.content if isinstance(record, Record) else record
 
 
 @register.filter
-def figure_text(record: Record | Mapping[str, Any]) -> str:
+def figure_text(record: Record | Content) -> str:
     return display.figure(_content(record))
 
 
 @register.filter
-def headline(record: Record | Mapping[str, Any]) -> str:
+def headline(record: Record | Content) -> str:
     return display.headline(_content(record))
 
 
@@ -37,12 +35,12 @@ register.filter("model_text", display.model)
 
 
 @register.simple_tag
-def figure(record: Record | Mapping[str, Any], unit: bool = True) -> SafeString:
+def figure(record: Record | Content, unit: bool = True) -> SafeString:
     return format_html('<span class="figure">{}</span>', display.figure(_content(record), unit=unit))
 
 
 @register.simple_tag
-def value(raw: Any, path: str | None = None) -> SafeString:
+def value(raw: object, path: str | None = None) -> SafeString:
     # A template gives an empty string for a key that is missing.
     if raw == "" or not is_known(raw):
         return format_html('<span class="unknown">{}</span>', display.NOT_REPORTED)

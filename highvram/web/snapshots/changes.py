@@ -15,11 +15,10 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from records import queries
 from records.domain.errors import Invalid
-from records.domain.fields import Json
 from records.domain.values import counted
 from records.models import Snapshot
 from records.queries import cited_changes
-from records.queries.cited_changes import Cited
+from records.queries.cited_changes import Change, Cited
 
 _PAGE, _FEED = 200, 100
 _MAX_QUERY_LENGTH = 3500  # servers refuse a request line of about 4,000 bytes
@@ -38,20 +37,26 @@ def _subject(cited: Cited) -> str:
     return f"{records} since {cited.snapshot}" if cited.snapshot else records
 
 
-def _told(change: Json) -> Json:
+class _Shown(Change):
+    title: str
+    other: str | None
+    moment: datetime
+
+
+def _shown(change: Change) -> _Shown:
     title = change["kind"].removeprefix("record.").capitalize()
     if change["disagreement"] or change["unlinked"]:
         title = "Disagreement linked" if change["disagreement"] else "Disagreement taken back"
     other = change["into"] or change["reproduction"] or change["disagreement"] or change["unlinked"]
-    return change | {"title": title, "other": other, "moment": datetime.fromisoformat(change["time"])}
+    return {**change, "title": title, "other": other, "moment": datetime.fromisoformat(change["time"])}
 
 
 def _answer(cited: Cited, after: str) -> dict[str, Any]:
     start = int(after) if re.fullmatch("[0-9]{1,15}", after) else -1
     found = cited_changes.changes(cited, after=start, limit=_PAGE + 1)
-    by_record: dict[str, list[Json]] = {}
+    by_record: dict[str, list[_Shown]] = {}
     for change in found[:_PAGE]:
-        by_record.setdefault(change["record"], []).append(_told(change))
+        by_record.setdefault(change["record"], []).append(_shown(change))
     records, query = queries.records_by_id(by_record), _query(cited)
     return {
         "cited": cited,
@@ -96,7 +101,7 @@ def feed(request: HttpRequest) -> HttpResponse:
         description="Each correction, retraction, merge and label change, with old value, new value and reason.",
         language="en",
     )
-    for change in map(_told, cited_changes.changes(cited, limit=_FEED, newest_first=True)):
+    for change in map(_shown, cited_changes.changes(cited, limit=_FEED, newest_first=True)):
         told = render_to_string("snapshots/_change.html", {"change": change, "site": site})
         rss.add_item(
             title=f"{change['title']}: {change['record']}",

@@ -7,11 +7,11 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
-from records.domain.fields import Json
 from records.domain.metrics import METRICS
 from records.domain.values import counted
 from records.models import Snapshot
 from records.snapshots.format import readme
+from records.snapshots.format.contract import SnapshotHeader
 
 _INSIDE_A_SCRIPT = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
 
@@ -20,11 +20,11 @@ def address(snapshot: Snapshot) -> str:
     return settings.BASE_URL + snapshot.get_absolute_url()
 
 
-def citation(snapshot: Snapshot, header: Json) -> str:
+def citation(snapshot: Snapshot, header: SnapshotHeader) -> str:
     return f"{readme.citation(header)} {address(snapshot)}"
 
 
-def bibtex(snapshot: Snapshot, header: Json) -> str:
+def bibtex(snapshot: Snapshot, header: SnapshotHeader) -> str:
     fields = {
         "author": "{HighVRAM}",
         "title": f"{{{readme.DATASET}, {snapshot}}}",
@@ -44,7 +44,7 @@ def licence_url(licence: str) -> str | None:
     return licence if licence.startswith(("https://", "http://")) else None
 
 
-def dataset_markup(snapshot: Snapshot, header: Json) -> SafeString:
+def dataset_markup(snapshot: Snapshot, header: SnapshotHeader) -> SafeString:
     """schema.org, as JSON-LD that is safe inside a script element."""
     site, download = settings.BASE_URL, reverse("api:snapshot-download", args=[snapshot.number])
     dataset = {

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from records.domain.fields import Json
+from records.domain.content import Content, Hardware
 from records.domain.names import Catalogue, HardwareName
+from records.domain.values import Quantity
 
 # A device exposes less than its label says, and a label's "GB" is usually GiB.
 MIN_SHARE, MAX_SHARE = 0.88, 1.08
@@ -13,11 +14,11 @@ _SIZE_IN_A_NAME = re.compile(r"\b([0-9]{1,4}) ?gi?b\b", re.IGNORECASE)
 _OFF = ("off", "no", "none", "disabled", "false", "0")
 
 
-def gigabytes(quantity: Json) -> float:
+def gigabytes(quantity: Quantity) -> float:
     return float(quantity["value"]) / _PER_GB[quantity["unit"]]
 
 
-def written(quantity: Json) -> str:
+def written(quantity: Quantity) -> str:
     return f"{quantity['value']} {quantity['unit']}"
 
 
@@ -41,7 +42,7 @@ def _is_one_of(claimed: float, sizes: Iterable[int]) -> bool:
     return any(MIN_SHARE * size <= claimed <= MAX_SHARE * size for size in sizes)
 
 
-def _wrong_claim(hardware: Json, sizes: list[int], *, unified: bool) -> str | None:
+def _wrong_claim(hardware: Hardware, sizes: list[int], *, unified: bool) -> str | None:
     for named in _SIZE_IN_A_NAME.findall(f"{hardware['name']} {hardware['edition']}"):
         if not _is_one_of(int(named), sizes):
             return f"{named} GB in the hardware's name"
@@ -57,7 +58,7 @@ def _wrong_claim(hardware: Json, sizes: list[int], *, unified: bool) -> str | No
     return None
 
 
-def contradiction(content: Json, catalogue: Catalogue) -> str | None:
+def contradiction(content: Content, catalogue: Catalogue) -> str | None:
     """A sentence that says what was claimed and what the catalogue lists, if they disagree."""
     known = catalogue.hardware_of(content)
     if known is None or not (sizes := sizes_of(known)):

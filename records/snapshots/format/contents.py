@@ -6,13 +6,20 @@ from typing import Any
 
 import orjson
 
+from records.domain.content import RecordJson
 from records.domain.errors import Corrupt, Refusal
 from records.domain.fields import Json
 from records.domain.ids import PUBLIC_ID
 from records.domain.values import shown
 from records.proofs import canonical
 from records.snapshots.format.archive import Archive
-from records.snapshots.format.contract import CONTRACT_VERSION, JSON_FILE, Identifier
+from records.snapshots.format.contract import (
+    CONTRACT_VERSION,
+    JSON_FILE,
+    Identifier,
+    SnapshotHeader,
+    Withdrawal,
+)
 
 
 @contextmanager
@@ -45,9 +52,9 @@ class Contents:
 
     def __init__(self, archive: Archive) -> None:
         self._lines = archive.lines(JSON_FILE)
-        self.withdrawn: list[Json] = []
+        self.withdrawn: list[Withdrawal] = []
         with well_formed(f"The start of {JSON_FILE}"):
-            self.header: Json = _between(next(self._lines, b""), b'{"snapshot":', b",\n")
+            self.header: SnapshotHeader = _between(next(self._lines, b""), b'{"snapshot":', b",\n")
             self.metrics: Json = _between(next(self._lines, b""), b'"metrics":', b",\n")
             version = self.header["contract_version"]
             if _release(version) > _release(CONTRACT_VERSION):
@@ -58,7 +65,7 @@ class Contents:
             if next(self._lines, b"") != b'"observations":[\n' or any(type(n) is not int for n in counts):
                 raise ValueError
 
-    def records(self) -> Iterator[tuple[Json, bytes]]:
+    def records(self) -> Iterator[tuple[RecordJson, bytes]]:
         """Each with its canonical JSON, in order of id."""
         identifier, last, count, comma = Identifier(), "", 0, False
         with well_formed(JSON_FILE):
@@ -87,5 +94,5 @@ def _release(version: str) -> list[int]:
     return list(map(int, version.split(".")[:2]))
 
 
-def _is_withdrawal(row: Json) -> bool:
+def _is_withdrawal(row: Withdrawal) -> bool:
     return row.keys() >= {"id", "status", "reason"} and bool(PUBLIC_ID.fullmatch(row["id"]))

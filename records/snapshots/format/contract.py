@@ -1,11 +1,12 @@
 """The data contract: how a record is laid out in a snapshot's JSON, CSV and SQLite files."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypedDict
 
+from records.domain.content import RecordJson
 from records.domain.fields import FIELDS, SETUP, Field, Json
 from records.domain.metrics import METRICS
 from records.proofs import canonical
@@ -18,6 +19,31 @@ JSON_FILE, CSV_FILE, SQLITE_FILE, README_FILE = (
     "README.md",
 )
 _FORMULA_STARTS = frozenset("=+-@\t\r\n'")
+
+
+class SnapshotHeader(TypedDict):
+    """`snapshot` in the JSON file. An export that was not sealed has no number."""
+
+    identifier: str
+    contract_version: str
+    log_size: int
+    as_of: str | None
+    origin: str
+    root_hash: str
+    observations: int
+    sources: int
+    licence: str
+    number: int | None
+    note: str | None
+    previous: int | None
+
+
+class Withdrawal(TypedDict):
+    """A record that is not active, as `withdrawn` lists it."""
+
+    id: str
+    status: str
+    reason: str | None
 
 
 @dataclass(frozen=True)
@@ -82,9 +108,9 @@ _JSON, _TEXT, _BOOLEAN = _places("json"), _places("text"), _places("boolean")
 _VALUE, _NUMBER = COLUMN_NAMES.index("value"), COLUMN_NAMES.index("value_number")
 
 
-def flat_row(record: Json) -> list[Any]:
+def flat_row(record: RecordJson) -> list[Any]:
     """A record's cells, in the order of `COLUMNS`, as SQLite holds them."""
-    profile = record["profile"]
+    profile: Mapping[str, object] = record["profile"]
     row = [*_OBSERVATION(record), float(record["value"]), *_EARNED(record), *_SOURCE(record["source"])]
     row += _PROFILE(profile)
     for section, cells in _SETUP:
@@ -130,6 +156,6 @@ class Identifier:
             self._hash.update(self._separator + b",".join(records))
             self._separator = b","
 
-    def finish(self, withdrawn: Iterable[Json]) -> str:
+    def finish(self, withdrawn: Iterable[Withdrawal]) -> str:
         self._hash.update(b'],"withdrawn":' + canonical.dumps(list(withdrawn)) + b"}")
         return f"cited-{self._hash.hexdigest()[:16]}"

@@ -12,12 +12,17 @@ from typing import Any
 
 import orjson
 
-from records.domain.fields import Json
 from records.domain.metrics import METRICS
 from records.infra.progress import Progress
 from records.proofs import canonical
 from records.snapshots.format import contract
-from records.snapshots.format.contract import COLUMN_NAMES, COLUMNS, SOURCE_COLUMNS
+from records.snapshots.format.contract import (
+    COLUMN_NAMES,
+    COLUMNS,
+    SOURCE_COLUMNS,
+    SnapshotHeader,
+    Withdrawal,
+)
 
 _CHUNK, _BATCH = 1 << 20, 100
 _SOURCE_CELLS = slice(COLUMNS.index(SOURCE_COLUMNS[0]), COLUMNS.index(SOURCE_COLUMNS[-1]) + 1)
@@ -38,9 +43,9 @@ class DataFiles:
     folder: Path
     identifier: str
     records: int
-    withdrawn: Sequence[Json]
+    withdrawn: Sequence[Withdrawal]
 
-    def json_chunks(self, header: Json) -> Iterator[bytes]:
+    def json_chunks(self, header: SnapshotHeader) -> Iterator[bytes]:
         """One record a line. The header comes first, but holds what is only known after the records."""
         yield b'{"snapshot":%b,\n"metrics":%b,\n"observations":[' % (
             canonical.dumps(header),
@@ -67,7 +72,9 @@ class DataFiles:
                 yield chunk
 
 
-def write_json(folder: Path, batches: Iterable[Sequence[bytes]], withdrawn: Sequence[Json]) -> DataFiles:
+def write_json(
+    folder: Path, batches: Iterable[Sequence[bytes]], withdrawn: Sequence[Withdrawal]
+) -> DataFiles:
     """`batches` hold the active records in canonical JSON, in order of id."""
     identifier, records = contract.Identifier(), 0
     with (folder / contract.JSON_FILE).open("wb") as file:

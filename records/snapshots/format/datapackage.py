@@ -7,7 +7,14 @@ import orjson
 
 from records.domain.fields import Json
 from records.snapshots.format import readme
-from records.snapshots.format.contract import COLUMNS, CSV_FILE, JSON_FILE, SQLITE_FILE, Column
+from records.snapshots.format.contract import (
+    COLUMNS,
+    CSV_FILE,
+    JSON_FILE,
+    SQLITE_FILE,
+    Column,
+    SnapshotHeader,
+)
 from records.snapshots.format.manifest import CHECKPOINT_FILE, EVENTS_FILE, Member
 
 _RESOURCES = {
@@ -51,7 +58,7 @@ def _resource(path: str, member: Member) -> Json:
     }
 
 
-def descriptor(header: Json, members: Mapping[str, Member]) -> bytes:
+def descriptor(header: SnapshotHeader, members: Mapping[str, Member]) -> bytes:
     licence = header["licence"]
     package = {
         "profile": "data-package",

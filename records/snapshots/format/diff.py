@@ -4,7 +4,9 @@ import heapq
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
+from typing import Final
 
+from records.domain.content import RecordJson
 from records.domain.fields import Json, differences
 from records.proofs.chain import Chain
 from records.snapshots.format.archive import Archive
@@ -12,7 +14,8 @@ from records.snapshots.format.contents import Contents, well_formed
 from records.snapshots.format.manifest import EVENTS_FILE
 from records.snapshots.format.replay import logged_in
 
-_EARNED = ("label", "self_checked", "revision")
+_EARNED: Final = ("label", "self_checked", "revision")
+_OF_AN_ADDITION: Final = ("id", "metric", "value", "unit", "label")
 _ABSENT = {"status": "absent", "reason": None}  # not even listed: the archives are of two logs, or reversed
 
 
@@ -29,7 +32,7 @@ def compare(old_archive: Archive, new_archive: Archive) -> Json:
                 }
                 changed.append({"id": after["id"], "changes": changes, "reasons": []})
             elif after:
-                facts = {key: after[key] for key in ("id", "metric", "value", "unit", "label")}
+                facts = {key: after[key] for key in _OF_AN_ADDITION}
                 added.append(facts | {"source": after["source"]["key"]})
             elif before:
                 gone.append(before["id"])
@@ -40,10 +43,10 @@ def compare(old_archive: Archive, new_archive: Archive) -> Json:
     return {"old": old.header, "new": new.header, "added": added, "withdrawn": withdrawn, "changed": changed}
 
 
-def _pairs(old: Contents, new: Contents) -> Iterator[tuple[Json | None, Json | None]]:
+def _pairs(old: Contents, new: Contents) -> Iterator[tuple[RecordJson | None, RecordJson | None]]:
     """Both sides of each id that is not the same on both."""
 
-    def side(number: int, contents: Contents) -> Iterator[tuple[str, int, Json]]:
+    def side(number: int, contents: Contents) -> Iterator[tuple[str, int, RecordJson]]:
         return ((record["id"], number, record) for record, _ in contents.records())
 
     for _, group in groupby(heapq.merge(side(0, old), side(1, new)), key=itemgetter(0)):

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from records.domain.fields import Json
 from records.domain.values import counted
-from records.snapshots.format.contract import COLUMNS
+from records.snapshots.format.contract import COLUMNS, SnapshotHeader
 
 DATASET = "HighVRAM cited measurements of local AI hardware"
 _SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -40,14 +39,14 @@ class Since:
         return ", ".join(parts)
 
 
-def title(header: Json) -> str:
+def title(header: SnapshotHeader) -> str:
     if header["number"]:
         return f"Snapshot {header['number']}"
     moment = header["as_of"]
     return f"Export as of {moment[:10]} {moment[11:16]} UTC" if moment else "Export of an empty log"
 
 
-def citation(header: Json) -> str:
+def citation(header: SnapshotHeader) -> str:
     day = f" {header['as_of'][:10]}." if header["as_of"] and header["number"] else ""
     return (
         f"{DATASET}, {title(header)}.{day} "
@@ -55,7 +54,7 @@ def citation(header: Json) -> str:
     )
 
 
-def text(header: Json, since: Since | None, *, full: bool = False) -> str:
+def text(header: SnapshotHeader, since: Since | None, *, full: bool = False) -> str:
     """All but the manifest and the signature."""
     if not header["log_size"]:
         scope = "This is from before the first event in the log, so it holds no observations."

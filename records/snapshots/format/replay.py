@@ -9,7 +9,6 @@ import orjson
 
 from records.domain import events
 from records.domain.errors import Corrupt
-from records.domain.fields import Json
 from records.domain.records import ERASED, ERASED_REASON, Record, Standing, Status
 from records.domain.values import shown
 from records.infra.progress import Progress
@@ -19,6 +18,7 @@ from records.proofs.entries import Logged
 from records.proofs.jsonl import Line
 from records.snapshots.format.archive import Archive
 from records.snapshots.format.contents import well_formed
+from records.snapshots.format.contract import Withdrawal
 from records.snapshots.format.manifest import EVENTS_FILE, Manifest
 
 # On disk, so that memory does not grow with the log.
@@ -105,7 +105,7 @@ class Replay:
         if document != data:
             raise Corrupt(f"The record {record_id} is not what its events come to.")
 
-    def finish(self, withdrawn: list[Json]) -> None:
+    def finish(self, withdrawn: list[Withdrawal]) -> None:
         for stream, _ in self._active:
             raise _left_out(stream)
         rows = self._states.execute(

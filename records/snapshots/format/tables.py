@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from records.domain.content import RecordJson
 from records.domain.errors import Corrupt
-from records.domain.fields import Json
 from records.domain.values import shown
 from records.proofs import canonical
 from records.snapshots.format import contract
@@ -47,7 +47,7 @@ class Tables:
             if columns != COLUMN_NAMES:
                 raise Corrupt(f"{file} does not have the columns of the data contract.")
 
-    def check(self, record: Json) -> None:
+    def check(self, record: RecordJson) -> None:
         cells = contract.flat_row(record)
         written = ["" if cell is None else str(cell) for cell in contract.csv_row(cells)]
         _must_agree(CSV_FILE, record["id"], next(self._sheet, None), written)

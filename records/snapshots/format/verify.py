@@ -6,20 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from records.domain.errors import Corrupt
-from records.domain.fields import Json
 from records.domain.values import shown
 from records.infra.progress import Progress, silent
 from records.proofs.signed_notes import Checkpoint, Verifier
 from records.snapshots.format import replay, tables
 from records.snapshots.format.archive import Archive
 from records.snapshots.format.contents import Contents, well_formed
-from records.snapshots.format.contract import JSON_FILE, README_FILE
+from records.snapshots.format.contract import JSON_FILE, README_FILE, SnapshotHeader
 from records.snapshots.format.manifest import CHECKPOINT_FILE, Manifest
 
 
 @dataclass(frozen=True)
 class Verified:
-    header: Json
+    header: SnapshotHeader
     manifest: Manifest
 
 
@@ -68,7 +67,7 @@ def _check_members(archive: Archive, manifest: Manifest, progress: Progress) -> 
         progress("Checking the hashes", done, len(manifest.members))
 
 
-def _check_header(header: Json, checkpoint: Checkpoint, key: Verifier) -> None:
+def _check_header(header: SnapshotHeader, checkpoint: Checkpoint, key: Verifier) -> None:
     if checkpoint.origin != key.name:
         raise Corrupt(f"The checkpoint is of the log {shown(checkpoint.origin)}, not of {key.name}.")
     if Checkpoint(header["origin"], header["log_size"], bytes.fromhex(header["root_hash"])) != checkpoint:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from highvram.web.public.display import links, setups, tables
 from highvram.web.public.display.setups import Fact
 from records.domain import display
-from records.domain.fields import Json
+from records.domain.content import Profile, Source
 from records.domain.names import Catalogue
 from records.domain.records import Record
 
@@ -34,8 +34,8 @@ class Measure(NamedTuple):
 
 
 class Card(NamedTuple):
-    source: Json
-    profile: Json
+    source: Source
+    profile: Profile
     hardware: str
     hardware_url: str | None
     marks: list[str]
@@ -44,7 +44,7 @@ class Card(NamedTuple):
     measures: list[Measure]
 
 
-def _facts(profile: Json) -> list[Fact]:
+def _facts(profile: Profile) -> list[Fact]:
     context = profile["workload"]["configured_context"]
     return [
         setups.fact(profile, "profile.model.quantization"),

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from highvram.web.public.display import setups
 from records.domain import display
+from records.domain.content import Length
 from records.domain.records import Record
 
-AXES = {"context_depth": "Context depth", "prompt_tokens": "Prompt length"}
+AXES: dict[Length, str] = {"context_depth": "Context depth", "prompt_tokens": "Prompt length"}
 MAX_SERIES = 5
 _ALONG_A_LINE = {*setups.TEST, *setups.paths("workload", "peak_memory", "peak_memory_per_device")}
 
@@ -20,7 +21,7 @@ class Series(NamedTuple):
 
 
 class Plot(NamedTuple):
-    axis: str
+    axis: Length
     subject: str
     series: list[Series]
 
@@ -54,7 +55,7 @@ def _names(lines: Sequence[list[Record]], axis: str) -> Iterator[str]:
         yield " · ".join(filter(None, (test, *words))) or f"Series {number}"
 
 
-def _along(records: Sequence[Record], axis: str) -> Iterator[Plot]:
+def _along(records: Sequence[Record], axis: Length) -> Iterator[Plot]:
     subjects: dict[str, dict[tuple[Any, ...], list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         if record.profile["workload"][axis] is not None:
@@ -67,7 +68,9 @@ def _along(records: Sequence[Record], axis: str) -> Iterator[Plot]:
             series = [
                 Series(
                     name,
-                    sorted(((r.profile["workload"][axis], r) for r in line), key=lambda p: (p[0], p[1].id)),
+                    sorted(
+                        ((r.profile["workload"][axis] or 0, r) for r in line), key=lambda p: (p[0], p[1].id)
+                    ),
                 )
                 for name, line in zip(_names(some, axis), some, strict=True)
             ]

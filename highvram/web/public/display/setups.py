@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from records.domain import display
-from records.domain.fields import FIELDS, Json, is_known
+from records.domain.catalogue.memory import is_on
+from records.domain.content import Profile
+from records.domain.fields import FIELDS, SETUP, is_known, value_at
 
 _SETUP = {path: (field.keys[1], field.keys[2]) for path, field in FIELDS.items() if field.is_setup}
 SETUP_PATHS = tuple(_SETUP)
@@ -18,7 +20,7 @@ def paths(part: str, *keys: str) -> tuple[str, ...]:
 HARDWARE = paths("hardware", "name", "edition", "accelerator_count")
 MODEL = paths("model", "name", "quantization")
 TEST = paths("workload", "test", "prompt_tokens", "generated_tokens", "context_depth", "context_label")
-# What a reader needs in order to repeat a figure. The silence of a source about these is worth saying.
+# What a reader needs in order to repeat a figure, so a page names those that a source leaves out.
 EXPECTED = (
     *paths("hardware", "name", "accelerator_count", "driver", "measured_power_w"),
     *paths("model", "name", "quantization", "artifact", "revision"),
@@ -38,7 +40,6 @@ _STANDS_IN = {
     "profile.model.revision": paths("model", "sha256"),
 }
 _MARKS = {"profile.workload.offload": "Offload", "profile.workload.speculative": "Speculative"}
-_OFF = ("off", "no", "none", "false", "disabled", "0")
 
 
 class Fact(NamedTuple):
@@ -48,35 +49,31 @@ class Fact(NamedTuple):
     text: str | None
 
 
-def at(profile: Json, path: str) -> Any:
+def at(profile: Profile, path: str) -> Any:
     part, key = _SETUP[path]
-    return profile[part][key]
+    return value_at(profile, part)[key]
 
 
-def fact(profile: Json, path: str) -> Fact:
+def fact(profile: Profile, path: str) -> Fact:
     raw = at(profile, path)
     return Fact(_TITLES[path], display.value(raw, path) if is_known(raw) else None)
 
 
-def stated(profile: Json, wanted: Iterable[str] = SETUP_PATHS) -> list[Fact]:
+def stated(profile: Profile, wanted: Iterable[str] = SETUP_PATHS) -> list[Fact]:
     return [fact(profile, path) for path in wanted if is_known(at(profile, path))]
 
 
-def varying(profiles: Sequence[Json]) -> list[str]:
+def varying(profiles: Sequence[Profile]) -> list[str]:
     first, *rest = profiles
-    parts = {
-        part
-        for part in ("hardware", "model", "runtime", "workload")
-        if any(p[part] != first[part] for p in rest)
-    }
+    parts = {part for part in SETUP if any(p.get(part) != first.get(part) for p in rest)}
     return [
         path
-        for path, (part, key) in _SETUP.items()
-        if part in parts and any(profile[part][key] != first[part][key] for profile in rest)
+        for path, (part, _) in _SETUP.items()
+        if part in parts and any(at(profile, path) != at(first, path) for profile in rest)
     ]
 
 
-def not_reported(profiles: Sequence[Json]) -> list[str]:
+def not_reported(profiles: Sequence[Profile]) -> list[str]:
     """The titles of the expected fields that none of these profiles states."""
     return [
         _TITLES[path]
@@ -85,38 +82,38 @@ def not_reported(profiles: Sequence[Json]) -> list[str]:
     ]
 
 
-def model_text(profile: Json) -> str:
+def model_text(profile: Profile) -> str:
     return display.model(profile["model"], " · ")
 
 
-def runtime_text(profile: Json) -> str | None:
+def runtime_text(profile: Profile) -> str | None:
     runtime = profile["runtime"]
     build = runtime["build"] and f"build {runtime['build']}"
     version = runtime["version"] or build or (runtime["commit"] or "")[:12]
     return f"{runtime['name']} {version}".strip() if runtime["name"] else None
 
 
-def test_text(profile: Json) -> str:
+def test_text(profile: Profile) -> str:
     """The test and its lengths. A length that the test's name gives, as pp512 does, is not repeated."""
     workload = profile["workload"]
     test = workload["test"] or ""
     parts = [test]
-    for key, short, words in (
-        ("prompt_tokens", "pp", "{:,} in"),
-        ("generated_tokens", "tg", "{:,} out"),
-        ("context_depth", "d", "depth {:,}"),
+    for length, short, words in (
+        (workload["prompt_tokens"], "pp", "{:,} in"),
+        (workload["generated_tokens"], "tg", "{:,} out"),
+        (workload["context_depth"], "d", "depth {:,}"),
     ):
-        if (length := workload[key]) is not None and f"{short}{length}" not in test.replace("+", " ").split():
+        if length is not None and f"{short}{length}" not in test.replace("+", " ").split():
             parts.append(words.format(length))
     if workload["context_label"]:
         parts.append(f"context “{workload['context_label']}”")
     return " · ".join(filter(None, parts))
 
 
-def is_marked(profile: Json, path: str) -> bool:
-    return path in _MARKS and (at(profile, path) or "off").strip().casefold() not in _OFF
+def is_marked(profile: Profile, path: str) -> bool:
+    return path in _MARKS and is_on(at(profile, path))
 
 
-def marks(profile: Json) -> list[str]:
+def marks(profile: Profile) -> list[str]:
     """Conditions under which a figure is not what the hardware's name alone suggests."""
     return [f"{title}: {at(profile, path)}" for path, title in _MARKS.items() if is_marked(profile, path)]

@@ -10,7 +10,7 @@ from highvram.web.public.display import setups
 from highvram.web.public.display.charts import Chart
 from highvram.web.public.display.setups import Fact
 from records.domain import display
-from records.domain.fields import Json
+from records.domain.content import DATES, Profile, Source
 from records.domain.metrics import METRICS, Metric
 from records.domain.records import Record
 from records.queries.name_groups import natural
@@ -63,7 +63,7 @@ class Table:
 
 
 class Section(NamedTuple):
-    source: Json
+    source: Source
     dates: list[Fact]
     summary: list[str]
     shared: list[Fact]
@@ -71,8 +71,8 @@ class Section(NamedTuple):
     tables: list[Table]
 
 
-def dates(source: Json) -> list[Fact]:
-    return [Fact(key.capitalize(), source[key]) for key in ("published", "edited", "executed", "accessed")]
+def dates(source: Source) -> list[Fact]:
+    return [Fact(key.capitalize(), source[key]) for key in DATES]
 
 
 def measure(record: Record) -> tuple[int, str, str, str]:
@@ -82,19 +82,20 @@ def measure(record: Record) -> tuple[int, str, str, str]:
     return metric, content["unit"], content["scope"] or "", content["timing_definition"] or ""
 
 
-def lengths(profile: Json) -> tuple[int, ...]:
-    keys = ("prompt_tokens", "generated_tokens", "context_depth")
-    return tuple(-1 if (length := profile["workload"][key]) is None else length for key in keys)
+def lengths(profile: Profile) -> tuple[int, ...]:
+    workload = profile["workload"]
+    stated = workload["prompt_tokens"], workload["generated_tokens"], workload["context_depth"]
+    return tuple(-1 if length is None else length for length in stated)
 
 
-def _leads(profile: Json) -> tuple[str, str]:
+def _leads(profile: Profile) -> tuple[str, str]:
     return display.hardware(profile["hardware"]), setups.model_text(profile)
 
 
 class _Contrast:
     """What differs between the profiles of one source."""
 
-    def __init__(self, profiles: Sequence[Json]) -> None:
+    def __init__(self, profiles: Sequence[Profile]) -> None:
         self.varying = setups.varying(profiles)
         self.common = [same[0] for same in zip(*map(_leads, profiles), strict=True) if len(set(same)) == 1]
         # A model's file and size add nothing to a row where its name and quantization settle them.
@@ -108,7 +109,7 @@ class _Contrast:
         settings = [profile["workload"]["settings"].items() for profile in profiles]
         self._shared_settings = set(settings[0]).intersection(*settings[1:])
 
-    def _details(self, profile: Json) -> Iterator[str]:
+    def _details(self, profile: Profile) -> Iterator[str]:
         for path in self._told:
             title, text = setups.fact(profile, path)
             if path == _SETTINGS:
@@ -117,7 +118,7 @@ class _Contrast:
             elif (text or path in setups.EXPECTED) and not setups.is_marked(profile, path):
                 yield f"{title}: {text or display.NOT_REPORTED}"
 
-    def described(self, profile: Json) -> Described:
+    def described(self, profile: Profile) -> Described:
         own = " · ".join(lead for lead in _leads(profile) if lead not in self.common)
         test, details = setups.test_text(profile), " · ".join(self._details(profile))
         place = (natural(own), lengths(profile), natural(test), natural(details))
