@@ -4,7 +4,7 @@
 Every key is always present, and what is unknown is None or empty.
 """
 
-from typing import Annotated, Any, Final, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from records.domain import metrics, values
 from records.domain.values import Quantity, choice, count, list_of
@@ -50,9 +50,6 @@ class Source(TypedDict):
     archive_url: Url
     excerpt: Prose
     notes: Notes
-
-
-DATES: Final = ("published", "edited", "executed", "accessed")
 
 
 class Hardware(TypedDict):

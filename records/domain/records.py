@@ -99,8 +99,8 @@ class Record:
         return value_at(self.content, path)
 
     def document(self) -> RecordJson:
-        document: RecordJson = {  # type: ignore[typeddict-item]  # the optional keys come below
-            **self.content,
+        document: RecordJson = {
+            **self.content,  # type: ignore[typeddict-item]  # the optional keys come below
             "revision": self.revision,
             "label": self.label.value,
             "status": self.status.value,

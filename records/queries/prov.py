@@ -1,7 +1,6 @@
 """A record's history as W3C PROV-JSON: revisions are entities, events are activities, people are opaque agents."""
 
 from collections import defaultdict
-from typing import Final
 
 from django.conf import settings
 
@@ -12,9 +11,6 @@ from records.domain.ids import OPERATOR
 from records.domain.records import Record
 from records.models import Revision
 from records.proofs.entries import Logged
-
-_OF_A_REVISION: Final = ("metric", "unit", "label", "status", "self_checked")
-_OF_A_SOURCE: Final = ("author", "published", "edited", "executed", "accessed")
 
 
 def _name(qualified: str) -> Json:
@@ -52,7 +48,9 @@ def _revision(record: Record | None) -> Json:
     facts = record.document()
     return {
         "prov:value": facts["value"],
-        **{f"highvram:{key}": facts[key] for key in _OF_A_REVISION},
+        **{
+            f"highvram:{key}": facts.get(key) for key in ("metric", "unit", "label", "status", "self_checked")
+        },
         "highvram:locator": record.profile["locator"],
     }
 
@@ -63,7 +61,10 @@ def _source(record: Record) -> Json:
         "prov:type": _name("highvram:Source"),
         "prov:label": source["title"],
         "prov:location": _link(source["url"]),
-        **{f"highvram:{key}": source[key] for key in _OF_A_SOURCE},
+        **{
+            f"highvram:{key}": source.get(key)
+            for key in ("author", "published", "edited", "executed", "accessed")
+        },
     }
 
 

@@ -110,7 +110,7 @@ _VALUE, _NUMBER = COLUMN_NAMES.index("value"), COLUMN_NAMES.index("value_number"
 
 def flat_row(record: RecordJson) -> list[Any]:
     """A record's cells, in the order of `COLUMNS`, as SQLite holds them."""
-    profile: Mapping[str, object] = record["profile"]
+    profile: Mapping[str, Any] = record["profile"]
     row = [*_OBSERVATION(record), float(record["value"]), *_EARNED(record), *_SOURCE(record["source"])]
     row += _PROFILE(profile)
     for section, cells in _SETUP:

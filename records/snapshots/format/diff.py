@@ -4,7 +4,6 @@ import heapq
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import Final
 
 from records.domain.content import RecordJson
 from records.domain.fields import Json, differences
@@ -14,8 +13,7 @@ from records.snapshots.format.contents import Contents, well_formed
 from records.snapshots.format.manifest import EVENTS_FILE
 from records.snapshots.format.replay import logged_in
 
-_EARNED: Final = ("label", "self_checked", "revision")
-_OF_AN_ADDITION: Final = ("id", "metric", "value", "unit", "label")
+_EARNED = ("label", "self_checked", "revision")
 _ABSENT = {"status": "absent", "reason": None}  # not even listed: the archives are of two logs, or reversed
 
 
@@ -26,13 +24,13 @@ def compare(old_archive: Archive, new_archive: Archive) -> Json:
     with well_formed("A record"):
         for before, after in _pairs(old, new):
             if before and after:
-                earned = {key: {"old": before[key], "new": after[key]} for key in _EARNED}
+                earned = {key: {"old": before.get(key), "new": after.get(key)} for key in _EARNED}
                 changes = differences(before, after) | {
                     k: v for k, v in earned.items() if v["old"] != v["new"]
                 }
                 changed.append({"id": after["id"], "changes": changes, "reasons": []})
             elif after:
-                facts = {key: after[key] for key in _OF_AN_ADDITION}
+                facts = {key: after.get(key) for key in ("id", "metric", "value", "unit", "label")}
                 added.append(facts | {"source": after["source"]["key"]})
             elif before:
                 gone.append(before["id"])

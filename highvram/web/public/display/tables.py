@@ -10,7 +10,7 @@ from highvram.web.public.display import setups
 from highvram.web.public.display.charts import Chart
 from highvram.web.public.display.setups import Fact
 from records.domain import display
-from records.domain.content import DATES, Profile, Source
+from records.domain.content import Profile, Source
 from records.domain.metrics import METRICS, Metric
 from records.domain.records import Record
 from records.queries.name_groups import natural
@@ -72,7 +72,12 @@ class Section(NamedTuple):
 
 
 def dates(source: Source) -> list[Fact]:
-    return [Fact(key.capitalize(), source[key]) for key in DATES]
+    return [
+        Fact("Published", source["published"]),
+        Fact("Edited", source["edited"]),
+        Fact("Executed", source["executed"]),
+        Fact("Accessed", source["accessed"]),
+    ]
 
 
 def measure(record: Record) -> tuple[int, str, str, str]:
