@@ -108,7 +108,9 @@ def merged_content(record: Record, changes: Mapping[str, FieldChange]) -> Conten
     return content
 
 
-def spread(record: Record, content: Content, source_records: Sequence[Record]) -> Iterator[tuple[Record, Content]]:
+def spread(
+    record: Record, content: Content, source_records: Sequence[Record]
+) -> Iterator[tuple[Record, Content]]:
     """Each record that a change to `record` affects, with its new content; `record` itself first.
 
     Retracted and merged records are affected too, so that a restored one agrees with its source.

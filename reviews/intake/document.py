@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from records.domain.content import Content, Observation
 from records.domain.errors import Invalid, Problem, TooLarge, pointer_to
 from records.domain.fields import (
     OBSERVATION,
@@ -16,6 +17,7 @@ from records.domain.fields import (
 )
 from records.domain.records import EARNED_KEYS
 from records.domain.values import Kind, shown, text
+from reviews.domain.content import SubmissionDocument, SubmittedSource
 from reviews.intake.limits import MAX_BYTES, MAX_OBSERVATIONS
 from reviews.intake.tools.output import cleaned
 
@@ -32,7 +34,7 @@ def _read_output(raw: Any) -> str | None:
 SOURCE_WITH_OUTPUT = Shape(**SOURCE.members, output=Kind("text", _read_output, limit=MAX_BYTES))
 
 
-def document_of(sources: Iterable[Json]) -> Json:
+def document_of(sources: Iterable[SubmittedSource]) -> SubmissionDocument:
     return {"format": FORMAT, "version": VERSION, "sources": list(sources)}
 
 
@@ -93,7 +95,7 @@ def refuse_if(problems: list[Problem]) -> None:
         raise Invalid("The submission is not valid.", problems=problems[:MAX_PROBLEMS])
 
 
-def read_document(raw: Any) -> Json:
+def read_document(raw: object) -> SubmissionDocument:
     problems: list[Problem] = []
     check_envelope(raw, problems)
     sources = [read_source(*child, problems) for child in _children(raw, "sources", "", problems)]
@@ -109,7 +111,7 @@ def count_in(raw: Any, key: str, *deeper: str) -> int:
     return sum(count_in(child, *deeper) for child in children) if deeper else len(children)
 
 
-def read_upload(raw: Any) -> Json:
+def read_upload(raw: object) -> SubmissionDocument:
     """A contributor's document: bounded, with evidence for each source, and a local name for each row."""
     if (offered := count_in(raw, "sources", "profiles", "observations")) > MAX_OBSERVATIONS:
         raise TooLarge(f"This has {offered:,} observations; one submission takes {MAX_OBSERVATIONS:,}.")
@@ -136,7 +138,7 @@ def read_upload(raw: Any) -> Json:
     return document
 
 
-def located_observations(document: Json) -> Iterator[tuple[str, Json]]:
+def located_observations(document: SubmissionDocument) -> Iterator[tuple[str, Observation]]:
     for s, source in enumerate(document["sources"]):
         for p, profile in enumerate(source["profiles"]):
             for o, observation in enumerate(profile["observations"]):
@@ -150,7 +152,7 @@ def without(parent: Json, *keys: str) -> Json:
     return rest
 
 
-def contents(sources: Iterable[Json]) -> Iterator[Json]:
+def contents(sources: Iterable[SubmittedSource]) -> Iterator[Content]:
     """Each observation with its profile and source: the content of a record."""
     for source in sources:
         cited = without(source, "profiles", "output")
