@@ -1,6 +1,6 @@
 """What an item says: a submission's document, or a request about a published record."""
 
-from typing import TypeAlias, TypedDict
+from typing import TypeAlias, TypedDict, TypeGuard
 
 from records.domain.content import FieldChange, Observation, Profile, Source
 
@@ -41,3 +41,25 @@ class CorrectionContent(TypedDict):
 
 RequestContent: TypeAlias = CorrectionContent | RetractionContent
 ItemContent: TypeAlias = SubmissionContent | RequestContent
+
+
+def is_submission(content: ItemContent) -> TypeGuard[SubmissionContent]:
+    return "document" in content
+
+
+def is_request(content: ItemContent) -> TypeGuard[RequestContent]:
+    return "record" in content
+
+
+def is_correction(content: ItemContent) -> TypeGuard[CorrectionContent]:
+    return "changes" in content
+
+
+class StoredFinding(TypedDict):
+    """An entry of `Item.findings`: a `Finding` as JSON."""
+
+    code: str
+    message: str
+    rows: list[str]
+    records: list[str]
+    items: list[int]

@@ -1,12 +1,19 @@
 from functools import cached_property
+from typing import cast
 
 import orjson
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from records.domain.fields import Json
 from records.models.columns import history
+from reviews.domain.content import (
+    CorrectionContent,
+    ItemContent,
+    RequestContent,
+    StoredFinding,
+    SubmissionContent,
+)
 from reviews.domain.workflow import OPEN, State
 from reviews.models.texts import Text
 
@@ -33,7 +40,7 @@ class Item(models.Model):
     keeps_ids = models.BooleanField(default=False, help_text="The operator's files keep their keys and ids.")
     record_id = models.TextField(null=True, db_index=True, help_text="The record that a request is about.")
     title = models.TextField(blank=True)
-    findings = models.JSONField(default=list)
+    findings: "models.JSONField[list[StoredFinding], list[StoredFinding]]" = models.JSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
     claimant = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
@@ -97,15 +104,22 @@ class ItemVersion(models.Model):
         constraints = [models.UniqueConstraint(fields=["item", "number"], name="one_content_per_version")]
 
     @cached_property
-    def content(self) -> Json:
-        """By kind:
-
-        submission: document, add_to
-        correction: record, revision, changes ({path: {old, new}}), source_url, reason, category
-        retraction: record, reason
-        """
-        content: Json = orjson.loads(self.text.content)
+    def content(self) -> ItemContent:
+        """A caller that knows the item's kind reads this through one of the three properties below."""
+        content: ItemContent = orjson.loads(self.text.content)
         return content
+
+    @property
+    def submission(self) -> SubmissionContent:
+        return cast(SubmissionContent, self.content)
+
+    @property
+    def correction(self) -> CorrectionContent:
+        return cast(CorrectionContent, self.content)
+
+    @property
+    def request(self) -> RequestContent:
+        return cast(RequestContent, self.content)
 
 
 class Message(models.Model):

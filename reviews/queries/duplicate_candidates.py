@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from records import queries as records
-from records.domain.fields import Json
+from records.domain.content import Content
 from records.domain.names import Catalogue
 from records.infra import batching
 from records.models import Revision
@@ -16,6 +16,9 @@ from records.queries.cache import cache_until_records_change
 from records.queries.catalogue import cached_catalogue
 from reviews import queries
 from reviews.checks.duplicates import NumberIndex, setup_key, spans
+from reviews.domain.content import (
+    is_submission,
+)
 from reviews.domain.workflow import State
 from reviews.intake.document import contents
 from reviews.models import Item, Outcome, Row
@@ -43,11 +46,11 @@ def _spellings() -> tuple[dict[str, set[str | None]], dict[str, set[str]]]:
 class DuplicateCandidates:
     """`complete` turns false if the budget runs out before everything has been looked at."""
 
-    def __init__(self, rows: Sequence[Json], names: Catalogue) -> None:
+    def __init__(self, rows: Sequence[Content], names: Catalogue) -> None:
         self.rows, self.names = rows, names
         self.complete = True
         self._lookups = 0
-        self._setups: dict[str, list[Json]] = defaultdict(list)
+        self._setups: dict[str, list[Content]] = defaultdict(list)
         for row in rows:
             if key := setup_key(row, names):
                 self._setups[key].append(row)
@@ -86,7 +89,7 @@ class DuplicateCandidates:
             found = self._fetch(among.filter(number__in=batch), limit, column)
             yield from (key for key, _ in found)
 
-    def _published_setups(self) -> Iterator[tuple[QuerySet[Revision], list[Json]]]:
+    def _published_setups(self) -> Iterator[tuple[QuerySet[Revision], list[Content]]]:
         hardware, models = _spellings()
         for rows in self._setups.values():
             known, model = self.names.hardware_of(rows[0]), rows[0]["profile"]["model"]["name"]
@@ -94,7 +97,7 @@ class DuplicateCandidates:
             if spelled and (named := models.get(self.names.model_key(model))):
                 yield records.active().filter(hardware__in=spelled, model__in=named), rows
 
-    def published(self) -> list[Json]:
+    def published(self) -> list[Content]:
         """Active records that may be copies."""
         self._lookups = 0
         equal = list(self._equal(records.active(), "since"))
@@ -107,7 +110,7 @@ class DuplicateCandidates:
         self.complete &= len(positions) <= MAX_RECORDS
         return [record.content for record in records.records_at(sorted(positions[:MAX_RECORDS]))]
 
-    def peers(self) -> Iterator[Json]:
+    def peers(self) -> Iterator[Content]:
         """A sample of the active records on the same hardware and model."""
         for among, rows in islice(self._published_setups(), MAX_PEER_SETUPS):
             sample = list(among.values_list("since")[: PEERS_PER_SETUP + 1])
@@ -116,7 +119,7 @@ class DuplicateCandidates:
                 sample = [found for row in _of_each_metric(rows) for found in _around(among, row)]
             yield from (record.content for record in records.records_at({since for (since,) in sample}))
 
-    def submitted(self, besides: int | None) -> Iterator[tuple[int, list[Json]]]:
+    def submitted(self, besides: int | None) -> Iterator[tuple[int, list[Content]]]:
         """Other submissions that may hold copies, each with its pending and refused rows."""
         self._lookups = 0
         others = Row.objects.exclude(item=besides) if besides else Row.objects.all()
@@ -135,7 +138,8 @@ class DuplicateCandidates:
         self.complete &= len(items) <= MAX_ITEMS
         for item in items[:MAX_ITEMS]:
             names = wanted[item.pk] - queries.published_rows(item).keys()
-            sources = item.latest().content.get("document", {}).get("sources", ())
+            content = item.latest().content
+            sources = content["document"]["sources"] if is_submission(content) else []
             yield item.pk, [row for row in contents(sources) if row["id"] in names]
 
     def _queued_setups(self, others: QuerySet[Row], keys: Sequence[str]) -> set[Any]:
@@ -146,11 +150,11 @@ class DuplicateCandidates:
         return {key for key, _ in found} if len(found) < MAX_RECORDS else set(keys)
 
 
-def _of_each_metric(rows: list[Json]) -> list[Json]:
+def _of_each_metric(rows: list[Content]) -> list[Content]:
     return list({row["metric"]: row for row in rows}.values())
 
 
-def _around(among: QuerySet[Revision], row: Json) -> list[tuple[Any, ...]]:
+def _around(among: QuerySet[Revision], row: Content) -> list[tuple[int]]:
     """The nearest figures on each side of a row's, for its metric and accelerator count."""
     count, number = row["profile"]["hardware"]["accelerator_count"], float(row["value"])
     alike = among.filter(metric=row["metric"], accelerator_count=count).values_list("since")
@@ -161,7 +165,7 @@ def _around(among: QuerySet[Revision], row: Json) -> list[tuple[Any, ...]]:
     return [found for side in sides for found in list(side[: PEERS_PER_SETUP // 8])]
 
 
-def _figures(rows: list[Json]) -> list[str]:
+def _figures(rows: list[Content]) -> list[str]:
     return sorted({row["value"] for row in rows}, key=float)
 
 

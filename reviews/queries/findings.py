@@ -1,16 +1,25 @@
 """Running the automatic checks on a version of an item. `reviews.services.findings` stores the results."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from records import queries as records
-from records.domain.fields import Json, with_value
+from records.domain.content import Content
+from records.domain.fields import with_value
 from records.domain.names import Catalogue
 from records.queries.catalogue import cached_catalogue
 from reviews import queries
 from reviews.checks import duplicates, peers
 from reviews.checks.finding import Finding, condensed
 from reviews.checks.suite import check_source
+from reviews.domain.content import (
+    CorrectionContent,
+    ItemContent,
+    StoredFinding,
+    SubmissionContent,
+    is_correction,
+    is_submission,
+)
 from reviews.intake.document import contents
 from reviews.models import Item
 from reviews.queries.duplicate_candidates import DuplicateCandidates
@@ -21,24 +30,30 @@ _INCOMPLETE = Finding(
 )
 
 
-def as_json(findings: Iterable[Finding]) -> list[Json]:
+def as_json(findings: Iterable[Finding]) -> list[StoredFinding]:
     return [
-        {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(finding).items()}
+        {
+            "code": finding.code,
+            "message": finding.message,
+            "rows": list(finding.rows),
+            "records": list(finding.records),
+            "items": list(finding.items),
+        }
         for finding in findings
     ]
 
 
-def findings_for(item: Item, content: Json) -> list[Json]:
+def findings_for(item: Item, content: ItemContent) -> list[StoredFinding]:
     """`copies_among_submissions` adds to these, once a submission has an id for the others to name."""
-    if item.kind == Item.Kind.CORRECTION:
+    if is_correction(content):
         return as_json(_of_correction(content, cached_catalogue()))
-    if item.kind == Item.Kind.SUBMISSION:
+    if is_submission(content):
         links = [finding for finding in item.findings if finding.get("items")]
         return links + as_json(condensed(_of_submission(item, content, cached_catalogue())))
     return []
 
 
-def _against_published(rows: list[Json], names: Catalogue, besides: set[str]) -> Iterator[Finding]:
+def _against_published(rows: list[Content], names: Catalogue, besides: set[str]) -> Iterator[Finding]:
     candidates = DuplicateCandidates(rows, names)
     copies = (record for record in candidates.published() if record["id"] not in besides)
     yield from duplicates.of_published(duplicates.matches(rows, copies, names))
@@ -49,7 +64,7 @@ def _against_published(rows: list[Json], names: Catalogue, besides: set[str]) ->
         yield _INCOMPLETE
 
 
-def _of_submission(item: Item, content: Json, names: Catalogue) -> Iterator[Finding]:
+def _of_submission(item: Item, content: SubmissionContent, names: Catalogue) -> Iterator[Finding]:
     sources = [list(contents([source])) for source in content["document"]["sources"]]
     if key := content.get("add_to"):
         for published in records.records_in(records.active().filter(source_key=key)[:1]):
@@ -61,14 +76,16 @@ def _of_submission(item: Item, content: Json, names: Catalogue) -> Iterator[Find
         yield from check_source(source, names)
 
 
-def _of_correction(content: Json, names: Catalogue) -> list[Finding]:
+def _of_correction(content: CorrectionContent, names: Catalogue) -> list[Finding]:
     """The checks on the record as it would be, beside the other records of its source."""
     row = records.record(content["record"]).content
     for path, change in content["changes"].items():
         row = with_value(row, path, change["new"])
     others = records.active().filter(source_key=row["source"]["key"]).exclude(record_id=row["id"])
     neighbours = [
-        other.content | ({"profile": row["profile"]} if other.profile["id"] == row["profile"]["id"] else {})
+        other.content | {"profile": row["profile"]}
+        if other.profile["id"] == row["profile"]["id"]
+        else other.content
         for other in records.records_in(others[:MAX_NEIGHBOURS])
     ]
     own = (
@@ -87,11 +104,11 @@ def _of_correction(content: Json, names: Catalogue) -> list[Finding]:
 
 @dataclass(frozen=True)
 class Copies:
-    findings: list[Json]  # all of this submission's, now with its copies
+    findings: list[StoredFinding]  # all of this submission's, now with its copies
     links: dict[int, Finding]  # what each other submission should say of this one, by its id
 
 
-def copies_among_submissions(item: Item, rows: list[Json], names: Catalogue) -> Copies:
+def copies_among_submissions(item: Item, rows: list[Content], names: Catalogue) -> Copies:
     candidates, ours, theirs = DuplicateCandidates(rows, names), [], {}
     for other, their_rows in candidates.submitted(besides=item.pk):
         if found := list(duplicates.matches(rows, their_rows, names)):

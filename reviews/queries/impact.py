@@ -7,16 +7,20 @@ from records.domain import corrections, events, lifecycle
 from records.domain.corrections import FieldMerge
 from records.domain.errors import NotAllowed
 from records.domain.events import Corrected
-from records.domain.fields import Json
 from records.domain.records import Record
 from records.models import Snapshot
 from records.queries.effects import Effects, correction_events, effects_of
 from records.queries.snapshots import snapshots_holding
+from reviews.domain.content import (
+    CorrectionContent,
+    RequestContent,
+    is_correction,
+)
 from reviews.models import Item
 
 
 def correction_of(
-    item: Item, content: Json, *, reason: str | None = None, self_checked: bool = False
+    item: Item, content: CorrectionContent, *, reason: str | None = None, self_checked: bool = False
 ) -> Corrected:
     return Corrected(
         changes=content["changes"],
@@ -30,11 +34,11 @@ def correction_of(
 
 
 def effects_of_accepting(
-    item: Item, content: Json, *, reason: str | None = None, self_checked: bool = False
+    item: Item, content: RequestContent, *, reason: str | None = None, self_checked: bool = False
 ) -> Effects:
     """Refuses if the record has changed in a way that the request cannot apply to."""
     record = records.record(content["record"])
-    if item.kind == Item.Kind.CORRECTION:
+    if is_correction(content):
         correction = correction_of(item, content, reason=reason, self_checked=self_checked)
         return effects_of(correction_events(record, correction))
     retraction = lifecycle.retract(
@@ -59,9 +63,9 @@ class Impact:
     snapshots: list[Snapshot] = field(default_factory=list)
 
 
-def of_request(item: Item, content: Json) -> Impact:
+def of_request(item: Item, content: RequestContent) -> Impact:
     record = records.record(content["record"])
-    fields = corrections.three_way(record, content.get("changes", {}))
+    fields = corrections.three_way(record, content["changes"] if is_correction(content) else {})
     try:
         effects = effects_of_accepting(item, content)
     except NotAllowed as obstacle:

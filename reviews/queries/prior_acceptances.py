@@ -3,21 +3,29 @@
 from dataclasses import dataclass
 
 from records import queries as records
-from records.domain.fields import Json
+from records.domain.content import Content
 from records.domain.records import Record, Status
 from records.models import Revision
+from reviews.domain.content import (
+    ItemContent,
+    SubmissionDocument,
+)
 from reviews.intake.document import contents
-from reviews.models import Decision, Item, Outcome
+from reviews.models import Decision, Item, ItemVersion, Outcome
 from reviews.queries.decisions import logged_by
 
 
-def rows_at(item: Item, version: int) -> dict[str, Json]:
+def rows_at(item: Item, version: int) -> dict[str, Content]:
     """A submission's rows, by name, as they read at one of its versions."""
-    return {row["id"]: row for row in contents(content_at(item, version)["document"]["sources"])}
+    return {row["id"]: row for row in contents(version_at(item, version).submission["document"]["sources"])}
 
 
-def content_at(item: Item, version: int) -> Json:
-    return item.versions.filter(number__lte=version).select_related("text").latest("number").content
+def content_at(item: Item, version: int) -> ItemContent:
+    return version_at(item, version).content
+
+
+def version_at(item: Item, version: int) -> ItemVersion:
+    return item.versions.filter(number__lte=version).select_related("text").latest("number")
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class PriorAcceptances:
         return {row: record for row, record in self.reversed if record.source["key"] in keys}
 
 
-def of_item(item: Item, document: Json) -> PriorAcceptances:
+def of_item(item: Item, document: SubmissionDocument) -> PriorAcceptances:
     accepted = Outcome.objects.filter(decision__item=item, accepted=True).order_by("pk")
     outcomes = list(accepted.values_list("row", "record_id", "decision__item_version", "decision__reversal"))
     found = PriorAcceptances({}, [], set(), set())

@@ -2,9 +2,9 @@
 
 from records import queries as records
 from records.domain.errors import Invalid, NotFound
-from records.domain.fields import Json
 from records.domain.records import Record
 from records.domain.values import shown
+from reviews.domain.content import SubmissionDocument
 
 
 def named_record(record_id: str, pointer: str) -> Record:
@@ -25,7 +25,7 @@ def source_records(key: str) -> list[Record]:
     return records.source_records(key)
 
 
-def source_to_add_to(key: str | None, document: Json) -> str | None:
+def source_to_add_to(key: str | None, document: SubmissionDocument) -> str | None:
     if key is None:
         return None
     if len(document["sources"]) > 1:

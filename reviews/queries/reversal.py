@@ -6,6 +6,7 @@ from functools import partial
 from records import queries as records
 from records.domain import events as domain_events
 from records.domain import labels, lifecycle
+from records.domain.content import FieldChange
 from records.domain.errors import NotAllowed, Stale
 from records.domain.events import Corrected, Event, Relabelled
 from records.domain.fields import FIELDS, differences
@@ -68,8 +69,10 @@ class _Undo:
         """The old values come back. A label that the correction took away has to be earned again."""
         if any(event is None for _, event in logged):
             raise NotAllowed("A record has been redacted since, so the old values cannot be brought back.")
-        content = prior_acceptances.content_at(item, item.version)
-        back = {path: {"old": was["new"], "new": was["old"]} for path, was in content["changes"].items()}
+        content = prior_acceptances.version_at(item, item.version).correction
+        back: dict[str, FieldChange] = {
+            path: {"old": was["new"], "new": was["old"]} for path, was in content["changes"].items()
+        }
         correction = Corrected(changes=back, reason=self.reason, self_checked=self.own)
         changes = correction_events(records.record(content["record"]), correction)
         record, events = changes[0]

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from records import queries as records
 from records import services
 from records.domain import labels, lifecycle
+from records.domain.content import Content
 from records.domain.events import Published
-from records.domain.fields import Json
 from records.domain.records import Record
 from records.infra.actors import User
 from records.log.store import Writer
 from records.queries.catalogue import read_catalogue
 from records.services import publishing
 from reviews.intake.document import contents
-from reviews.models import Decision, Item, Outcome, Text
+from reviews.models import Decision, Item, ItemVersion, Outcome, Text
 from reviews.queries import prior_acceptances
 from reviews.queries.impact import effects_of_accepting
 from reviews.queries.references import source_to_add_to
@@ -25,14 +25,14 @@ from reviews.services import assigning_ids, decision_log, outputs
 class Acceptance:
     log: Writer
     item: Item
-    content: Json
+    version: ItemVersion
     decision: Decision
     reason: str | None
 
 
 def apply_request(acceptance: Acceptance) -> str:
     """Correct or retract a record, and return its id."""
-    content, decision = acceptance.content, acceptance.decision
+    content, decision = acceptance.version.request, acceptance.decision
     effects = effects_of_accepting(
         acceptance.item, content, reason=acceptance.reason, self_checked=decision.self_checked
     )
@@ -40,7 +40,7 @@ def apply_request(acceptance: Acceptance) -> str:
     Outcome.objects.bulk_create(
         Outcome(decision=decision, accepted=True, record_id=record.id) for record, _ in effects.changes
     )
-    return str(content["record"])
+    return content["record"]
 
 
 def _with_public_ids(
@@ -49,11 +49,11 @@ def _with_public_ids(
     add_to: str | None,
     prior: prior_acceptances.PriorAcceptances,
     restored: dict[str, Record],
-) -> dict[str, Json]:
+) -> dict[str, Content]:
     """The content to publish, by row."""
     published, names = prior.published | restored, read_catalogue()
-    placed: dict[str, Json] = {}
-    for source in acceptance.content["document"]["sources"]:
+    placed: dict[str, Content] = {}
+    for source in acceptance.version.submission["document"]["sources"]:
         if acceptance.item.keeps_ids and add_to is None:
             rows = {content["id"]: content for content in contents([source]) if content["id"] in wanted}
         else:
@@ -72,7 +72,8 @@ def publish_submission(
     acceptance: Acceptance, rows: list[str], refused: dict[str, str], add_to: str | None
 ) -> dict[str, str]:
     """Returns the record ids, by row."""
-    decision, submitters, content = acceptance.decision, acceptance.item.owner_ids, acceptance.content
+    decision, submitters = acceptance.decision, acceptance.item.owner_ids
+    content = acceptance.version.submission
     add_to = source_to_add_to(add_to or content["add_to"], content["document"])
     wanted = set(rows) - refused.keys()
     prior = prior_acceptances.of_item(acceptance.item, content["document"])

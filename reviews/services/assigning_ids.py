@@ -5,9 +5,13 @@ from collections.abc import Collection, Iterator, Mapping
 
 from records import queries as records
 from records.domain import ids
-from records.domain.fields import Json
+from records.domain.content import Content, Profile
 from records.domain.names import Catalogue
 from records.domain.records import Record
+from reviews.domain.content import (
+    SubmittedProfile,
+    SubmittedSource,
+)
 from reviews.intake.document import without
 
 
@@ -15,7 +19,7 @@ def _random(prefix: str) -> str:
     return f"{prefix}-{secrets.token_hex(8)}"
 
 
-def _sibling(profiles: list[Json], published: Mapping[str, Record]) -> Record | None:
+def _sibling(profiles: list[SubmittedProfile], published: Mapping[str, Record]) -> Record | None:
     """A record already published from these profiles, which rows accepted on appeal then join."""
     names = (observation["id"] for profile in profiles for observation in profile["observations"])
     return next((published[name] for name in names if name in published), None)
@@ -26,7 +30,7 @@ class _Profiles:
 
     def __init__(self, key: str, published: list[Record]) -> None:
         self.key = key
-        self.by_content: dict[str, Json] = {}
+        self.by_content: dict[str, Profile] = {}
         self.configurations: dict[str, str] = {}
         for record in published:
             self.by_content[self._content(record.profile)] = record.profile
@@ -34,10 +38,10 @@ class _Profiles:
                 "configuration_id"
             ]
 
-    def _content(self, profile: Json) -> str:
+    def _content(self, profile: Profile) -> str:
         return ids.fingerprint(without(profile, "id", "configuration_id"))
 
-    def place(self, profile: Json) -> Json:
+    def place(self, profile: Profile) -> Profile:
         configuration = self.configurations.setdefault(
             ids.configuration_id(self.key, profile), _random("configuration")
         )
@@ -46,14 +50,14 @@ class _Profiles:
 
 
 def assign_ids(
-    source: Json,
+    source: SubmittedSource,
     wanted: Collection[str],
     *,
     add_to: str | None,
     published: Mapping[str, Record],
     unchanged: Collection[str],
     names: Catalogue,
-) -> Iterator[tuple[str, Json]]:
+) -> Iterator[tuple[str, Content]]:
     """Each wanted row of a source, as its local name and the content to publish.
 
     `published` has the records of the item's other rows, of which `unchanged` have not been amended since.
@@ -71,5 +75,5 @@ def assign_ids(
         setup = sibling.profile if sibling else profiles.place(without(profile, "observations"))
         for observation in profile["observations"]:
             if observation["id"] in wanted:
-                content = {**observation, "source": cited, "profile": setup}
+                content: Content = {**observation, "source": cited, "profile": setup}
                 yield observation["id"], content | {"id": ids.record_id(content, names, secrets.token_hex(6))}

@@ -58,7 +58,7 @@ def decide(
                 Outcome(decision=decision, row=row, accepted=False, reason=decision.reason) for row in rows
             )
         elif move is Move.ACCEPT:
-            acceptance = accepting.Acceptance(log, item, item.latest().content, decision, reason)
+            acceptance = accepting.Acceptance(log, item, item.latest(), decision, reason)
             if item.kind == Item.Kind.SUBMISSION:
                 accepted = accepting.publish_submission(acceptance, rows, refused, add_to)
             else:

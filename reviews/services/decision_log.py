@@ -1,12 +1,20 @@
 """Writing down a decision."""
 
-from typing import Any
+from typing import TypedDict, Unpack
 
 from records.domain.values import PROSE
 from records.infra.actors import User, actor_id
 from records.log import store
 from records.log.store import Cause
-from reviews.models import Decision, Text
+from reviews.models import Decision, Item, Text
+
+
+class About(TypedDict, total=False):
+    item: Item | None
+    item_version: int | None
+    record_id: str | None
+    reverses: Decision
+    self_checked: bool
 
 
 def write(
@@ -15,7 +23,7 @@ def write(
     *,
     reason: str | None = None,
     private_note: str | None = None,
-    **about: Any,
+    **about: Unpack[About],
 ) -> Decision:
     """Call this while holding the log, before appending the decision's events."""
     return Decision.objects.create(

@@ -1,24 +1,31 @@
 """Filing and amending submissions, corrections and retraction requests."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TypedDict, Unpack, cast
 
 from django.conf import settings
 
 from records import queries as records
 from records.domain import corrections
 from records.domain.errors import Invalid, NotFound, Problem
-from records.domain.fields import Json
 from records.domain.values import URL, choice, reason_given, required, shown
 from records.infra.actors import User, actor_id, require
 from records.infra.rate_limits import Limit
 from records.infra.transactions import atomic_or_busy
 from reviews import queries
 from reviews.domain import workflow
+from reviews.domain.content import (
+    CorrectionContent,
+    ItemContent,
+    RetractionContent,
+    SubmissionContent,
+    SubmissionDocument,
+    is_request,
+)
 from reviews.domain.permissions import DECIDE, SUBMIT
 from reviews.domain.workflow import Move, State
 from reviews.intake.document import located_observations, read_upload
-from reviews.models import Item
+from reviews.models import Item, ItemVersion
 from reviews.queries.ownership import must_have_submitted, must_own
 from reviews.queries.references import named_record, source_to_add_to
 from reviews.services import items
@@ -31,14 +38,25 @@ _AMENDABLE: dict[str, tuple[str, ...]] = {
 }
 
 
+class Amendment(TypedDict, total=False):
+    document: object
+    add_to: str | None
+    changes: Mapping[str, object]
+    revision: int
+    source_url: str | None
+    reason: str | None
+    category: str | None
+
+
 def _limit() -> Limit:
     return Limit("filings and amendments", settings.FILINGS_PER_HOUR)
 
 
-def _file(kind: str, content: Json, actor: User, on_behalf_of: User | None = None) -> Item:
+def _file(kind: str, content: ItemContent, actor: User, on_behalf_of: User | None = None) -> Item:
     if on_behalf_of is not None:
         require(actor, DECIDE)
-    item = Item(kind=kind, submitter=on_behalf_of or actor, filed_by=actor, record_id=content.get("record"))
+    record_id = content["record"] if is_request(content) else None
+    item = Item(kind=kind, submitter=on_behalf_of or actor, filed_by=actor, record_id=record_id)
     _limit().must_not_be_spent(actor_id(actor))
     items.assess(item, content)  # the slow part, and on SQLite a transaction holds up every other writer
     with atomic_or_busy():
@@ -48,38 +66,44 @@ def _file(kind: str, content: Json, actor: User, on_behalf_of: User | None = Non
 
 
 def submit(
-    *, actor: User, document: Any, add_to: str | None = None, on_behalf_of: User | None = None
+    *, actor: User, document: object, add_to: str | None = None, on_behalf_of: User | None = None
 ) -> Item:
     """`add_to` is the key of a published source that these rows belong to."""
     require(actor, SUBMIT)
-    document = read_upload(document)
-    content = {"document": document, "add_to": source_to_add_to(add_to, document)}
+    valid = read_upload(document)
+    content: SubmissionContent = {"document": valid, "add_to": source_to_add_to(add_to, valid)}
     return _file(Item.Kind.SUBMISSION, content, actor, on_behalf_of)
 
 
 def _correction(
-    record_id: str, seen: int, changes: Mapping[str, Any], source_url: Any, reason: Any, category: Any
-) -> Json:
+    record_id: str,
+    seen: int,
+    changes: Mapping[str, object],
+    source_url: str | None,
+    reason: str | None,
+    category: str | None,
+) -> CorrectionContent:
     current = named_record(record_id, "/record")
     try:
         as_seen = records.record_at_revision(record_id, seen)
     except NotFound as error:
         raise Invalid.at("/revision", error.message) from None
-    parts: dict[str, Callable[[], Any]] = {
+    parts: dict[str, Callable[[], object]] = {
         "changes": lambda: corrections.propose(as_seen, changes),
         "source_url": lambda: required(URL, source_url, "/source_url", "Link to where the source says so."),
         "reason": lambda: reason_given(reason),
         "category": lambda: _CATEGORY.clean(category, "/category"),
     }
-    content: Json = {"record": record_id, "revision": seen}
+    cleaned: dict[str, object] = {"record": record_id, "revision": seen}
     problems: list[Problem] = []
     for key, read in parts.items():
         try:
-            content[key] = read()
+            cleaned[key] = read()
         except Invalid as error:
             problems += error.problems
     if problems:
         raise Invalid("The correction is not valid.", problems=problems)
+    content = cast(CorrectionContent, cleaned)
     corrections.merged_content(current, content["changes"])
     return content
 
@@ -89,7 +113,7 @@ def propose_correction(
     actor: User,
     record_id: str,
     seen: int,
-    changes: Mapping[str, Any],
+    changes: Mapping[str, object],
     source_url: str | None,
     reason: str | None,
     category: str | None = None,
@@ -104,12 +128,12 @@ def request_retraction(*, actor: User, record_id: str, reason: str | None) -> It
     require(actor, SUBMIT)
     record = named_record(record_id, "/record")
     must_have_submitted(actor, record)
-    content = {"record": record_id, "reason": reason_given(reason)}
+    content: RetractionContent = {"record": record_id, "reason": reason_given(reason)}
     record.must_be_active()
     return _file(Item.Kind.RETRACTION, content, actor)
 
 
-def _must_keep_published_rows(item: Item, before: Json, document: Json) -> None:
+def _must_keep_published_rows(item: Item, before: SubmissionDocument, document: SubmissionDocument) -> None:
     """During an appeal. A change to such a row would go nowhere, and under a new name it would go out twice."""
     published, rows = (
         queries.published_rows(item),
@@ -121,30 +145,39 @@ def _must_keep_published_rows(item: Item, before: Json, document: Json) -> None:
             raise Invalid.at("/document", message)
 
 
-def _amended(item: Item, before: Json, given: Json) -> Json:
+def _amended(item: Item, latest: ItemVersion, given: Amendment) -> ItemContent:
     takes = _AMENDABLE[item.kind]
     if foreign := [key for key in given if key not in takes]:
         raise Invalid.at(f"/{foreign[0]}", f"An amendment to a {item.kind} takes {', '.join(takes)}.")
     if item.kind == Item.Kind.SUBMISSION:
-        if "document" not in given:
-            raise Invalid.at("/document", "Send the whole amended document.")
-        document = read_upload(given["document"])
-        if item.is_open:
-            _must_keep_published_rows(item, before["document"], document)
-        return {
-            "document": document,
-            "add_to": source_to_add_to(given.get("add_to", before["add_to"]), document),
-        }
-    if item.kind == Item.Kind.RETRACTION:
-        return before | {"reason": reason_given(given.get("reason"))}
+        return _amended_submission(item, latest.submission, given)
+    if item.kind == Item.Kind.CORRECTION:
+        return _amended_correction(latest.correction, given)
+    return RetractionContent(record=latest.request["record"], reason=reason_given(given.get("reason")))
+
+
+def _amended_submission(item: Item, before: SubmissionContent, given: Amendment) -> SubmissionContent:
+    if "document" not in given:
+        raise Invalid.at("/document", "Send the whole amended document.")
+    document = read_upload(given["document"])
+    if item.is_open:
+        _must_keep_published_rows(item, before["document"], document)
+    return {"document": document, "add_to": source_to_add_to(given.get("add_to", before["add_to"]), document)}
+
+
+def _amended_correction(before: CorrectionContent, given: Amendment) -> CorrectionContent:
     proposed = {path: change["new"] for path, change in before["changes"].items()}
-    now = before | {"changes": proposed} | given
     return _correction(
-        before["record"], now["revision"], now["changes"], now["source_url"], now["reason"], now["category"]
+        before["record"],
+        given.get("revision", before["revision"]),
+        given.get("changes", proposed),
+        given.get("source_url", before["source_url"]),
+        given.get("reason", before["reason"]),
+        given.get("category", before["category"]),
     )
 
 
-def amend(*, actor: User, item_id: int, seen: int, **given: Any) -> Item:
+def amend(*, actor: User, item_id: int, seen: int, **given: Unpack[Amendment]) -> Item:
     """Replace what an item says; it keeps its id and its place in the queue.
 
     A submission takes `document` and `add_to`. A correction takes any of `changes`, `revision`,
@@ -152,9 +185,9 @@ def amend(*, actor: User, item_id: int, seen: int, **given: Any) -> Item:
     """
     with items.locked(actor, item_id) as item:
         must_own(actor, item)
-        before = item.latest().content
-        content = _amended(item, before, given)
-        if content == before and item.status == State.PENDING:
+        latest = item.latest()
+        content = _amended(item, latest, given)
+        if content == latest.content and item.status == State.PENDING:
             workflow.must_be_current(item.version, seen)
             return item
         items.move(item, Move.AMEND, seen=seen)

@@ -3,19 +3,22 @@
 from django.db import transaction
 
 from records.domain import ids
-from records.domain.fields import Json
 from records.infra import jobs
 from records.queries.catalogue import cached_catalogue
 from records.services import catalogue_changes
 from reviews.checks import duplicates
 from reviews.checks.finding import Finding
+from reviews.domain.content import (
+    SubmissionContent,
+    is_submission,
+)
 from reviews.domain.workflow import OPEN, State
 from reviews.intake.document import contents
 from reviews.models import Item, Row
 from reviews.queries.findings import as_json, copies_among_submissions, findings_for
 
 
-def index_rows(item: Item, content: Json) -> None:
+def index_rows(item: Item, content: SubmissionContent) -> None:
     """Let later submissions find this one, and mark the copies among earlier ones, on both sides."""
     names, rows = cached_catalogue(), list(contents(content["document"]["sources"]))
     item.rows.all().delete()
@@ -64,7 +67,7 @@ def recheck(*, item_id: int) -> None:
             content = item.latest().content
             item.findings = findings_for(item, content)
             Item.objects.filter(pk=item.pk).update(findings=item.findings)
-            if item.kind == Item.Kind.SUBMISSION:
+            if is_submission(content):
                 index_rows(item, content)
 
 

@@ -6,11 +6,16 @@ from contextlib import contextmanager
 import orjson
 from django.utils import timezone
 
-from records.domain.fields import Json
 from records.infra.actors import User
 from records.infra.transactions import atomic_or_busy
 from reviews import queries
 from reviews.domain import workflow
+from reviews.domain.content import (
+    ItemContent,
+    SubmissionDocument,
+    is_request,
+    is_submission,
+)
 from reviews.domain.workflow import Move
 from reviews.models import Item, ItemVersion, Text
 from reviews.queries.findings import findings_for
@@ -39,10 +44,8 @@ def move(item: Item, to: Move, *, seen: int) -> None:
     item.claimant = item.claim_expires = None
 
 
-def _title(item: Item, content: Json) -> str:
-    if item.kind != Item.Kind.SUBMISSION:
-        return str(content["record"])
-    source, *more = content["document"]["sources"]
+def _title(document: SubmissionDocument) -> str:
+    source, *more = document["sources"]
     profile = source["profiles"][0]
     setup = " on ".join(filter(None, (profile["model"]["name"], profile["hardware"]["name"])))
     return (source["title"] or setup or source["url"] or "Untitled") + (
@@ -50,20 +53,24 @@ def _title(item: Item, content: Json) -> str:
     )
 
 
-def assess(item: Item, content: Json) -> None:
+def assess(item: Item, content: ItemContent) -> None:
     """Give an item its title and findings, in memory."""
-    item.title, item.findings = _title(item, content), findings_for(item, content)
+    if is_submission(content):
+        item.title = _title(content["document"])
+    elif is_request(content):
+        item.title = content["record"]
+    item.findings = findings_for(item, content)
 
 
-def write_version(item: Item, content: Json, author: User | None, why: str) -> None:
+def write_version(item: Item, content: ItemContent, author: User | None, why: str) -> None:
     """Save a new or amended item, with what it now says."""
     assess(item, content)
     write_assessed(item, content, author, why)
 
 
-def write_assessed(item: Item, content: Json, author: User | None, why: str) -> None:
+def write_assessed(item: Item, content: ItemContent, author: User | None, why: str) -> None:
     save(item, author, why)
     text = Text.objects.create(content=orjson.dumps(content).decode())
     ItemVersion.objects.create(item=item, number=item.version, author=author, text=text)
-    if item.kind == Item.Kind.SUBMISSION:
+    if is_submission(content):
         index_rows(item, content)

@@ -10,14 +10,17 @@ from functools import cache
 import orjson
 
 from records.domain import ids
+from records.domain.content import Content
 from records.domain.errors import NotAllowed
 from records.domain.events import Published
-from records.domain.fields import Json
 from records.infra import batching
 from records.infra.actors import User, actor_id
 from records.infra.progress import Progress, silent
 from records.log import store
 from records.services import publishing
+from reviews.domain.content import (
+    SubmittedSource,
+)
 from reviews.domain.workflow import OPEN
 from reviews.intake.document import contents, document_of
 from reviews.models import Decision, Item, Row
@@ -36,7 +39,9 @@ class Loaded:
 
 
 @contextmanager
-def _validated(sources: Iterable[Json], loaded: Loaded, progress: Progress) -> Iterator[Iterator[Json]]:
+def _validated(
+    sources: Iterable[SubmittedSource], loaded: Loaded, progress: Progress
+) -> Iterator[Iterator[SubmittedSource]]:
     """Read every source to the end before the log is locked, keeping them on disk meanwhile."""
     with tempfile.TemporaryFile() as spool:
         for source in sources:
@@ -46,7 +51,7 @@ def _validated(sources: Iterable[Json], loaded: Loaded, progress: Progress) -> I
             progress("Validating", loaded.observations, None)
         spool.seek(0)
 
-        def again() -> Iterator[Json]:
+        def again() -> Iterator[SubmittedSource]:
             for done, line in enumerate(spool, 1):
                 yield orjson.loads(line)
                 progress("Writing", done, loaded.sources)
@@ -54,7 +59,7 @@ def _validated(sources: Iterable[Json], loaded: Loaded, progress: Progress) -> I
         yield again()
 
 
-def _keeping_outputs(sources: Iterable[Json]) -> Iterator[Json]:
+def _keeping_outputs(sources: Iterable[SubmittedSource]) -> Iterator[SubmittedSource]:
     for source in sources:
         # Only with a new row: loading a file again must not bring back output that a redaction has cleaned.
         if source["output"] and any(publishing.unpublished(contents([source]))):
@@ -62,7 +67,9 @@ def _keeping_outputs(sources: Iterable[Json]) -> Iterator[Json]:
         yield source
 
 
-def publish(sources: Iterable[Json], *, submitter: User | None = None, progress: Progress = silent) -> Loaded:
+def publish(
+    sources: Iterable[SubmittedSource], *, submitter: User | None = None, progress: Progress = silent
+) -> Loaded:
     loaded = Loaded()
     submitters = [actor_id(submitter)] if submitter else []
     with _validated(sources, loaded, progress) as valid, store.writing_in_bulk() as log:
@@ -81,7 +88,9 @@ def publish(sources: Iterable[Json], *, submitter: User | None = None, progress:
     return loaded
 
 
-def queue(sources: Iterable[Json], *, submitter: User | None = None, progress: Progress = silent) -> Loaded:
+def queue(
+    sources: Iterable[SubmittedSource], *, submitter: User | None = None, progress: Progress = silent
+) -> Loaded:
     """Make each source a submission of its own."""
     loaded = Loaded()
     with _validated(sources, loaded, progress) as valid, store.writing():
@@ -96,7 +105,7 @@ def queue(sources: Iterable[Json], *, submitter: User | None = None, progress: P
     return loaded
 
 
-def _refuse_reused_ids(rows: list[Json]) -> None:
+def _refuse_reused_ids(rows: list[Content]) -> None:
     hashes = {row["id"]: ids.fingerprint(row) for row in rows}
     if len(hashes) < len(rows):
         [(name, _)] = Counter(row["id"] for row in rows).most_common(1)
