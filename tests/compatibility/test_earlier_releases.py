@@ -106,6 +106,8 @@ def assert_is_whole(release, site):
     )
     assert site.fetch("/digest/feed.xml")[1].count(b"<item>") >= 2
     assert list(missing(records_in((release / "full.zip").read_bytes()), records_in(exported(site)))) == []
+    header = json.loads(member((release / "full.zip").read_bytes(), "observations.json"))["snapshot"]
+    assert header["identifier"] in site.run("export", "--at", header["log_size"], "-o", "then.zip")
 
     after = site.api("snapshots/", {}, expected["throwaway_token"])
     assert after["number"] == ready[0]["number"] + 1

@@ -1,0 +1,64 @@
+"""How many statements the common reads and writes send. A change here should be a choice."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from records import queries
+from records.domain.events import Retracted
+from records.log import store
+from reviews.services import loading
+from tests.support.builders import a_source, publish, read
+
+
+def statements(work):
+    with CaptureQueriesContext(connection) as captured:
+        work()
+    return [query["sql"] for query in captured if "SAVEPOINT" not in query["sql"]]
+
+
+def test_a_hundred_lookups_count_as_a_hundred(db):
+    publish("one")
+
+    assert len(statements(lambda: [queries.record("one") for _ in range(100)])) == 100
+
+
+def test_appending_one_event(db):
+    record = publish()
+
+    def append():
+        with store.writing() as log:
+            log.append(record, [Retracted(reason="A faulty run.")], store.Cause())
+
+    assert len(statements(append)) == 14
+
+
+def test_a_bulk_loads_inserts_are_seen_and_do_not_grow_with_a_batch(db):
+    def inserts(count):
+        sources = read(*(a_source() for _ in range(count)))
+        return [sql for sql in statements(lambda: loading.publish(sources)) if "log_entry" in sql]
+
+    assert (len(inserts(30)), len(inserts(300))) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("url", "after_a_write", "cached"),
+    [
+        ("/api/v1/records/?hardware=RTX+4090", 5, 1),
+        ("/api/v1/records/one/", 1, 1),
+        ("/", 20, 3),
+        ("/?hardware=RTX+4090", 31, 3),
+        ("/records/one/", 7, 7),
+        ("/sources/post-one/", 14, 9),
+        ("/gaps/", 95, 5),
+    ],
+)
+def test_a_page(db, client, url, after_a_write, cached):
+    def cost():
+        return len(statements(lambda: client.get(url)))
+
+    publish("one")
+    assert client.get(url).status_code == 200
+    publish()
+
+    assert (cost(), cost()) == (after_a_write, cached)
