@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from records.domain.catalogue import memory
-from records.domain.fields import Json
+from records.domain.content import Content, Model
 from records.domain.names import Catalogue
 from reviews.checks.finding import Finding, printed
 
@@ -33,7 +33,7 @@ def _active_share(name: str, billions: float | None) -> float:
     return 1 if dense else MIN_ACTIVE_SHARE
 
 
-def _gigabytes_per_token(model: Json) -> float:
+def _gigabytes_per_token(model: Model) -> float:
     """Zero if nothing says how large the model is."""
     name = (model["name"] or "").casefold()
     billions = _billions(model["parameters"] or "") or _billions(name)
@@ -45,7 +45,7 @@ def _gigabytes_per_token(model: Json) -> float:
     return size * _active_share(name, billions)
 
 
-def _tokens_per_pass(row: Json) -> int | None:
+def _tokens_per_pass(row: Content) -> int | None:
     workload = row["profile"]["workload"]
     streams = max(workload["batch_size"] or 0, workload["concurrency"] or 0)
     if row["scope"] == "aggregate" and not streams:
@@ -54,7 +54,7 @@ def _tokens_per_pass(row: Json) -> int | None:
     return drafted * (1 if row["scope"] == "per_stream" else streams or 1)
 
 
-def beyond_bandwidth(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def beyond_bandwidth(rows: Sequence[Content], names: Catalogue) -> Iterator[Finding]:
     for row in rows:
         known = names.hardware_of(row) if row["metric"] in ("generation", "corrected_decode") else None
         speeds = [edition.bandwidth_gb_s or 0 for edition in known.editions] if known else []

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from records.domain.fields import FIELDS, Json, value_at
+from records.domain.content import Content
+from records.domain.fields import FIELDS, value_at
 from records.domain.labels import missing_for_source_check
 from records.domain.names import Catalogue
 from records.domain.records import Record
@@ -12,7 +13,7 @@ ESSENTIAL = ("profile.hardware.name", "profile.model.name", "profile.runtime.nam
 EXPECTED = (*ESSENTIAL, "profile.model.quantization")
 
 
-def missing_evidence(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def missing_evidence(rows: Sequence[Content], names: Catalogue) -> Iterator[Finding]:
     """It is graver when a source never names an essential than when one of its rows leaves it out."""
     never = {path for path in ESSENTIAL if all(value_at(row, path) is None for row in rows)}
     for row in rows:
@@ -22,7 +23,7 @@ def missing_evidence(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding
             yield Finding(code, f"Not reported: {titles}.", (row["id"],))
 
 
-def uncheckable(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def uncheckable(rows: Sequence[Content], names: Catalogue) -> Iterator[Finding]:
     for row in rows:
         if missing := missing_for_source_check(Record(row)):
             message = f"This can be published, but not source-checked without {' and '.join(missing)}."

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from records.domain.comparability import is_exact
-from records.domain.fields import Json
+from records.domain.content import Content, Workload
 from records.domain.metrics import TIME, TOKEN_RATE
 from records.domain.names import Catalogue
 from reviews.checks.finding import Finding, printed
@@ -15,16 +15,16 @@ _LENGTH_IN_A_TEST = re.compile(r"\b(pp|tg) ?([0-9]{1,9})\b")
 _TYPICAL = (None, "mean", "median", "average", "p50")
 
 
-def _amount(row: Json) -> float:
+def _amount(row: Content) -> float:
     """Seconds for a time, and otherwise the value."""
     return float(row["value"]) / (1000 if row["unit"] == "ms" else 1)
 
 
-def _streams(workload: Json) -> int:
+def _streams(workload: Workload) -> int:
     return max(workload["batch_size"] or 1, workload["concurrency"] or 1)
 
 
-def _own_faults(row: Json) -> Iterator[str]:
+def _own_faults(row: Content) -> Iterator[str]:
     workload = row["profile"]["workload"]
     if row["unit"] in (*TOKEN_RATE, *TIME) and not _amount(row) and is_exact(row):
         yield f"{printed(row)} usually means that nothing was measured. If so, leave the row out."
@@ -32,14 +32,15 @@ def _own_faults(row: Json) -> Iterator[str]:
         yield f"The spread, ± {row['dispersion']}, is larger than the figure, {printed(row)}."
     for phase, length in _LENGTH_IN_A_TEST.findall((workload["test"] or "").lower().partition("@")[0]):
         kind = "prompt" if phase == "pp" else "generated"
-        if (stated := workload[f"{kind}_tokens"]) not in (None, int(length)):
+        stated = workload["prompt_tokens"] if phase == "pp" else workload["generated_tokens"]
+        if stated not in (None, int(length)):
             yield f"The test is named {phase}{length}, but has {stated:,} {kind} tokens."
     needed = (workload["prompt_tokens"] or 0) + (workload["context_depth"] or 0)
     if (context := workload["configured_context"]) and needed > context and row["scope"] != "aggregate":
         yield f"A prompt and depth of {needed:,} tokens do not fit the configured context of {context:,}."
 
 
-def _proxy(proxy: Json, first_token: Json, workload: Json) -> str | None:
+def _proxy(proxy: Content, first_token: Content, workload: Workload) -> str | None:
     if not (tokens := workload["prompt_tokens"]):
         return None
     implied = tokens / _amount(first_token)
@@ -48,7 +49,7 @@ def _proxy(proxy: Json, first_token: Json, workload: Json) -> str | None:
     return f"{tokens:,} prompt tokens in {printed(first_token)} is {implied:,.1f} tokens/s, not {proxy['value']}."
 
 
-def _prefill(rate: Json, first_token: Json, workload: Json) -> str | None:
+def _prefill(rate: Content, first_token: Content, workload: Workload) -> str | None:
     tokens = workload["prompt_tokens"] or 0
     if (needed := tokens / _amount(rate)) <= MAX_RATIO * _amount(first_token):
         return None
@@ -58,14 +59,14 @@ def _prefill(rate: Json, first_token: Json, workload: Json) -> str | None:
     )
 
 
-def _decode(rate: Json, per_token: Json, workload: Json) -> str | None:
+def _decode(rate: Content, per_token: Content, workload: Workload) -> str | None:
     # A lower rate may just have a longer clock.
     if _amount(rate) * _amount(per_token) <= MAX_RATIO or (rate["scope"] is None and _streams(workload) > 1):
         return None
     return f"{printed(per_token)} a token is {1 / _amount(per_token):,.1f} tokens/s, not {rate['value']}."
 
 
-def _swapped(prompt: Json, generation: Json, workload: Json) -> str | None:
+def _swapped(prompt: Content, generation: Content, workload: Workload) -> str | None:
     if (workload["prompt_tokens"] or 0) < 256 or _streams(workload) > 1:
         return None
     if _amount(generation) <= 2 * _amount(prompt):
@@ -75,7 +76,7 @@ def _swapped(prompt: Json, generation: Json, workload: Json) -> str | None:
     )
 
 
-_RELATIONS: tuple[tuple[str, str, Callable[[Json, Json, Json], str | None]], ...] = (
+_RELATIONS: tuple[tuple[str, str, Callable[[Content, Content, Workload], str | None]], ...] = (
     ("prompt_ttft_proxy", "time_to_first_token", _proxy),
     ("prompt_processing", "time_to_first_token", _prefill),
     ("generation", "time_per_output_token", _decode),
@@ -84,10 +85,10 @@ _RELATIONS: tuple[tuple[str, str, Callable[[Json, Json, Json], str | None]], ...
 )
 
 
-def _between(rows: list[Json]) -> Iterator[tuple[str | None, Json, Json]]:
+def _between(rows: list[Content]) -> Iterator[tuple[str | None, Content, Content]]:
     """Of one profile, its first typical figure for each metric."""
-    single: dict[str, Json] = {}
-    total: dict[str, Json] = {}
+    single: dict[str, Content] = {}
+    total: dict[str, Content] = {}
     for row in rows:
         if _amount(row) and is_exact(row) and row["statistic"] in _TYPICAL:
             (total if row["scope"] == "aggregate" else single).setdefault(row["metric"], row)
@@ -100,7 +101,7 @@ def _between(rows: list[Json]) -> Iterator[tuple[str | None, Json, Json]]:
             yield f"One stream, {printed(one)}, is faster than all together, {printed(whole)}.", one, whole
 
 
-def contradictions(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def contradictions(rows: Sequence[Content], names: Catalogue) -> Iterator[Finding]:
     profiles = defaultdict(list)
     for row in rows:
         # Rows share their profile's object. Its id may be missing, or a local name used twice.

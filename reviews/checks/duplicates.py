@@ -7,7 +7,7 @@ their figures agree, nothing that both state conflicts, and they share too much 
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from itertools import chain, islice
@@ -15,25 +15,17 @@ from operator import itemgetter
 from typing import Generic, TypeVar
 
 from records.domain import ids
-from records.domain.fields import SETUP, Json
+from records.domain.content import Content, Model, Profile
+from records.domain.fields import SETUP
 from records.domain.names import Catalogue, spelling
 from records.domain.values import counted
 from reviews.checks.finding import MAX_LINKS, Finding, printed
 
 T = TypeVar("T")
-Match = tuple[Json, Json]  # our row, and the other
+Match = tuple[Content, Content]  # our row, and the other
 MAX_TRIED, MAX_MATCHES = 40, 5  # for one row
 _WORD = re.compile(r"[0-9]+(?:\.[0-9]+)*|[^\W\d_]+")
 _SHORT = {"medium": "m", "small": "s", "large": "l"}
-_EQUAL = {
-    "hardware": ("accelerator_count", "power_limit_w"),
-    "model": ("sha256",),
-    "workload": (
-        *("prompt_tokens", "generated_tokens", "context_depth"),
-        *("batch_size", "concurrency", "flash_attention"),
-    ),
-}
-_WORDED_ALIKE = {"model": ("quantization",), "runtime": ("name",), "workload": ("kv_cache", "speculative")}
 
 
 def names_key(hardware: str | None, edition: str | None, model: str | None, names: Catalogue) -> str | None:
@@ -42,7 +34,7 @@ def names_key(hardware: str | None, edition: str | None, model: str | None, name
     return ids.fingerprint(known.family_key, names.model_key(model))[:16] if known and model else None
 
 
-def setup_key(row: Json, names: Catalogue) -> str | None:
+def setup_key(row: Content, names: Catalogue) -> str | None:
     hardware = row["profile"]["hardware"]
     return names_key(hardware["name"], hardware["edition"], row["profile"]["model"]["name"], names)
 
@@ -81,7 +73,7 @@ def _worded_alike(a: str | None, b: str | None) -> bool:
     return spelling(a) == spelling(b) or _words(a) <= _words(b) or _words(b) <= _words(a)
 
 
-def _may_be_one_model(a: Json, b: Json) -> bool:
+def _may_be_one_model(a: Model, b: Model) -> bool:
     """llama-bench calls Llama 2 7B `llama 7B Q4_0`."""
     ours, theirs = (
         _words((model["name"] or "").removesuffix(model["quantization"] or "")) for model in (a, b)
@@ -93,27 +85,40 @@ def _differ(a: object, b: object) -> bool:
     return a is not None and b is not None and a != b
 
 
-def _conflict(a: Json, b: Json, names: Catalogue) -> bool:
+def _exact_facts(profile: Profile) -> tuple[object, ...]:
+    hardware, workload = profile["hardware"], profile["workload"]
+    return (
+        *(hardware["accelerator_count"], hardware["power_limit_w"], profile["model"]["sha256"]),
+        *(workload["prompt_tokens"], workload["generated_tokens"], workload["context_depth"]),
+        *(workload["batch_size"], workload["concurrency"], workload["flash_attention"]),
+    )
+
+
+def _worded_facts(profile: Profile) -> tuple[str | None, ...]:
+    model, runtime, workload = profile["model"], profile["runtime"], profile["workload"]
+    return model["quantization"], runtime["name"], workload["kv_cache"], workload["speculative"]
+
+
+def _conflict(a: Content, b: Content, names: Catalogue) -> bool:
     ours, theirs = a["profile"], b["profile"]
-    if any(_differ(ours[part][key], theirs[part][key]) for part, keys in _EQUAL.items() for key in keys):
+    if any(map(_differ, _exact_facts(ours), _exact_facts(theirs))):
         return True
-    for part, keys in _WORDED_ALIKE.items():
-        if not all(_worded_alike(ours[part][key], theirs[part][key]) for key in keys):
-            return True
+    if not all(map(_worded_alike, _worded_facts(ours), _worded_facts(theirs))):
+        return True
     one, other = names.hardware_of(a), names.hardware_of(b)
     if one and other and (one.family_key != other.family_key or (one.exact and other.exact and one != other)):
         return True
     return _differ(a["scope"], b["scope"]) or _differ(a["statistic"], b["statistic"])
 
 
-def _figures_agree(a: Json, b: Json) -> bool:
+def _figures_agree(a: Content, b: Content) -> bool:
     if (a["metric"], a["unit"], a["value_high"] is None) != (b["metric"], b["unit"], b["value_high"] is None):
         return False
-    keys = ("value", "value_high", "dispersion")
-    return all(rounds_alike(a[key], b[key]) for key in keys if a[key] and b[key])
+    pairs = (a["value"], b["value"]), (a["value_high"], b["value_high"]), (a["dispersion"], b["dispersion"])
+    return all(rounds_alike(ours, theirs) for ours, theirs in pairs if ours and theirs)
 
 
-def _beyond_chance(a: Json, b: Json, names: Catalogue) -> bool:
+def _beyond_chance(a: Content, b: Content, names: Catalogue) -> bool:
     ours, theirs = a["profile"], b["profile"]
     digits = min(_significant_digits(a["value"]), _significant_digits(b["value"]))
     if (key := setup_key(a, names)) and key == setup_key(b, names):
@@ -125,12 +130,15 @@ def _beyond_chance(a: Json, b: Json, names: Catalogue) -> bool:
     return _is_verbatim(a, b) or (telling and _may_be_one_model(ours["model"], theirs["model"]))
 
 
-def _is_verbatim(a: Json, b: Json) -> bool:
-    same_setup = all(a["profile"][part] == b["profile"][part] for part in SETUP)
-    return same_setup and a["value"] == b["value"]
+def _setup(profile: Mapping[str, object]) -> list[object]:
+    return [profile[part] for part in SETUP]
 
 
-def is_copy(a: Json, b: Json, names: Catalogue) -> bool:
+def _is_verbatim(a: Content, b: Content) -> bool:
+    return a["value"] == b["value"] and _setup(a["profile"]) == _setup(b["profile"])
+
+
+def is_copy(a: Content, b: Content, names: Catalogue) -> bool:
     return _figures_agree(a, b) and not _conflict(a, b, names) and _beyond_chance(a, b, names)
 
 
@@ -148,12 +156,12 @@ class NumberIndex(Generic[T]):
                 yield self.entries[place][0]
 
 
-def _lengths(row: Json) -> tuple[int | None, ...]:
+def _lengths(row: Content) -> tuple[int | None, ...]:
     workload = row["profile"]["workload"]
     return workload["prompt_tokens"], workload["generated_tokens"], workload["context_depth"]
 
 
-def matches(rows: Sequence[Json], others: Iterable[Json], names: Catalogue) -> Iterator[Match]:
+def matches(rows: Sequence[Content], others: Iterable[Content], names: Catalogue) -> Iterator[Match]:
     """Each row with its copies among the others. A row is tried against a bounded number of them."""
     by_setup, by_value, by_test = defaultdict(list), defaultdict(list), defaultdict(list)
     for other in others:
@@ -176,7 +184,7 @@ def matches(rows: Sequence[Json], others: Iterable[Json], names: Catalogue) -> I
         yield from ((row, other) for other in islice(copies, MAX_MATCHES))
 
 
-def _about(rows: list[Json]) -> tuple[str, tuple[str, ...]]:
+def _about(rows: list[Content]) -> tuple[str, tuple[str, ...]]:
     distinct = {row["id"]: row for row in rows}
     figures = ", ".join(map(printed, islice(distinct.values(), 3)))
     more = f" and {counted(len(distinct) - 3, 'more row')}" if len(distinct) > 3 else ""
@@ -199,19 +207,19 @@ def of_published(found: Iterable[Match]) -> Iterator[Finding]:
         yield Finding("duplicate", message, rows, tuple(records)[:MAX_LINKS])
 
 
-def of_submission(rows: list[Json], other_item: int) -> Finding:
+def of_submission(rows: list[Content], other_item: int) -> Finding:
     """It is given only our own rows: what the other says, and how it fared, is its owner's business."""
     subject, names = _about(rows)
     message = f"{subject} another submission: the same figure, rounding aside, and no conflict in the setup."
     return Finding("duplicate", message, names, items=(other_item,))
 
 
-def repeated_rows(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def repeated_rows(rows: Sequence[Content], names: Catalogue) -> Iterator[Finding]:
     """Within a source, near figures are separate runs, so only a verbatim repeat counts."""
     first: dict[str, str] = {}
     for row in rows:
         figure = {key: value for key, value in row.items() if key not in ("id", "source", "profile")}
-        key = ids.fingerprint(figure, [row["profile"][part] for part in SETUP])
+        key = ids.fingerprint(figure, _setup(row["profile"]))
         if (earlier := first.setdefault(key, row["id"])) != row["id"]:
             message = f"{printed(row)} is in this source more than once, with the same setup."
             yield Finding("duplicate", message, (earlier, row["id"]))

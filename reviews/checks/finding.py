@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from records.domain.fields import Json
+from records.domain.content import Observation
 from records.domain.values import counted
 
 MAX_PER_CODE = 20
@@ -20,7 +20,7 @@ class Finding:
     items: tuple[int, ...] = ()  # other submissions that were compared; for moderators only
 
 
-def printed(row: Json) -> str:
+def printed(row: Observation) -> str:
     high = f" to {row['value_high']}" if row["value_high"] else ""
     return f"{row['value']}{high} {row['unit']}"
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from records.domain.catalogue import memory
-from records.domain.fields import Json
+from records.domain.content import Content
 from records.domain.metrics import MEMORY
 from records.domain.names import Catalogue
+from records.domain.values import Quantity
 from reviews.checks.finding import Finding
 
 
-def _uses(row: Json, *, unified: bool) -> Iterator[tuple[Json, int]]:
+def _uses(row: Content, *, unified: bool) -> Iterator[tuple[Quantity, int]]:
     """Each amount said to be in use on the accelerators, with the number of devices that held it."""
     workload, count = row["profile"]["workload"], row["profile"]["hardware"]["accelerator_count"]
     yield from ((used, 1) for used in workload["peak_memory_per_device"])
@@ -25,7 +26,7 @@ def _uses(row: Json, *, unified: bool) -> Iterator[tuple[Json, int]]:
             yield workload["peak_memory"], count
 
 
-def _overflow(row: Json, names: Catalogue) -> str | None:
+def _overflow(row: Content, names: Catalogue) -> str | None:
     known = names.hardware_of(row)
     if known is None or not (sizes := memory.sizes_of(known)):
         return None
@@ -38,7 +39,7 @@ def _overflow(row: Json, names: Catalogue) -> str | None:
     return None
 
 
-def memory_mismatch(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def memory_mismatch(rows: Sequence[Content], names: Catalogue) -> Iterator[Finding]:
     for row in rows:
         if message := memory.contradiction(row, names) or _overflow(row, names):
             yield Finding("memory_mismatch", message, (row["id"],))

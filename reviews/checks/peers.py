@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from records.domain.comparability import same_setup
-from records.domain.fields import Json
+from records.domain.content import Content
 from records.domain.names import Catalogue, spelling
 from reviews.checks.duplicates import setup_key
 from reviews.checks.finding import Finding, printed
@@ -15,10 +15,10 @@ MAX_PEERS = 5
 _EXCUSED = {"profile.model.artifact", "profile.hardware.edition"}
 
 
-def _test(row: Json, names: Catalogue) -> Hashable:
+def _test(row: Content, names: Catalogue) -> Hashable:
     profile = row["profile"]
     workload = profile["workload"]
-    length = workload["prompt_tokens" if row["metric"].startswith("prompt") else "generated_tokens"]
+    length = workload["prompt_tokens"] if row["metric"].startswith("prompt") else workload["generated_tokens"]
     return (
         *(setup_key(row, names), row["metric"], row["unit"], profile["hardware"]["accelerator_count"]),
         *(spelling(profile["model"]["quantization"] or ""), spelling(profile["runtime"]["name"] or "")),
@@ -26,17 +26,19 @@ def _test(row: Json, names: Catalogue) -> Hashable:
     )
 
 
-def _is_far(row: Json, peer: Json) -> bool:
+def _is_far(row: Content, peer: Content) -> bool:
     ours, theirs = float(row["value"]), float(peer["value"])
     return ours > FACTOR * theirs or theirs > FACTOR * ours
 
 
-def _is_alike(row: Json, peer: Json, names: Catalogue) -> bool:
+def _is_alike(row: Content, peer: Content, names: Catalogue) -> bool:
     comparison = same_setup(row, peer, names)
     return not comparison.differs and _EXCUSED.issuperset(comparison.unknown)
 
 
-def far_from_peers(rows: Sequence[Json], published: Iterable[Json], names: Catalogue) -> Iterator[Finding]:
+def far_from_peers(
+    rows: Sequence[Content], published: Iterable[Content], names: Catalogue
+) -> Iterator[Finding]:
     tests = defaultdict(list)
     for record in published:
         tests[_test(record, names)].append(record)

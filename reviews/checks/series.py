@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from records.domain import ids
-from records.domain.fields import Json
+from records.domain.content import Content
 from records.domain.names import Catalogue
 from reviews.checks.finding import Finding, printed
 
@@ -17,21 +17,21 @@ _RATES = ("prompt_processing", "prompt_ttft_proxy", "generation", "corrected_dec
 _CACHED = re.compile(r"(?:warm|hot|hit|cached)\b(?![ -]?up)", re.IGNORECASE)
 
 
-def _is_prompt(row: Json) -> bool:
-    return bool(row["metric"].startswith("prompt"))
+def _is_prompt(row: Content) -> bool:
+    return row["metric"].startswith("prompt")
 
 
-def _length(row: Json) -> int:
+def _length(row: Content) -> int:
     workload = row["profile"]["workload"]
     generated = 0 if _is_prompt(row) else workload["generated_tokens"] or 0
-    return int((workload["prompt_tokens"] or 0) + (workload["context_depth"] or 0) + generated)
+    return (workload["prompt_tokens"] or 0) + (workload["context_depth"] or 0) + generated
 
 
-def _batch(row: Json) -> int:
-    return int(min(row["profile"]["workload"]["prompt_tokens"] or 1, FULL_BATCH)) if _is_prompt(row) else 1
+def _batch(row: Content) -> int:
+    return min(row["profile"]["workload"]["prompt_tokens"] or 1, FULL_BATCH) if _is_prompt(row) else 1
 
 
-def _too_far_apart(shorter: Json, longer: Json) -> bool:
+def _too_far_apart(shorter: Content, longer: Content) -> bool:
     ratio, fuller = float(longer["value"]) / float(shorter["value"]), _batch(longer) / _batch(shorter)
     deeper = max(_length(longer), FULL_BATCH) / max(_length(shorter), FULL_BATCH)
     return (
@@ -39,7 +39,7 @@ def _too_far_apart(shorter: Json, longer: Json) -> bool:
     )
 
 
-def _message(outlier: Json, neighbour: Json) -> str:
+def _message(outlier: Content, neighbour: Content) -> str:
     ratio = float(outlier["value"]) / float(neighbour["value"])
     how = f"{ratio:,.1f} times" if ratio > 1 else f"{ratio:.1%} of"
     message = (
@@ -51,7 +51,7 @@ def _message(outlier: Json, neighbour: Json) -> str:
     return message
 
 
-def _outliers_in(series: list[Json]) -> Iterator[Finding]:
+def _outliers_in(series: list[Content]) -> Iterator[Finding]:
     usual = median_low(float(row["value"]) for row in series)
     reported = set()
     for pair in pairwise(sorted(series, key=_length)):
@@ -64,7 +64,7 @@ def _outliers_in(series: list[Json]) -> Iterator[Finding]:
                 yield Finding("implausible", _message(outlier, neighbour), (outlier["id"],))
 
 
-def outliers(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def outliers(rows: Sequence[Content], names: Catalogue) -> Iterator[Finding]:
     series = defaultdict(list)
     for row in rows:
         if row["metric"] in _RATES and float(row["value"]) and _length(row):
@@ -74,7 +74,7 @@ def outliers(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
         yield from _outliers_in(members)
 
 
-def cached_prompts(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def cached_prompts(rows: Sequence[Content], names: Catalogue) -> Iterator[Finding]:
     for row in filter(_is_prompt, rows):
         if _CACHED.match(row["profile"]["workload"]["cache_state"] or ""):
             message = f"{printed(row)} may be inflated by the prompt cache, which is reported as warm."

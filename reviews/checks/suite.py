@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from records.domain.fields import Json
+from records.domain.content import Content
 from records.domain.names import Catalogue
 from reviews.checks import bandwidth, completeness, consistency, duplicates, memory, series
 from reviews.checks.finding import Finding
 
-CHECKS: tuple[Callable[[Sequence[Json], Catalogue], Iterator[Finding]], ...] = (
+CHECKS: tuple[Callable[[Sequence[Content], Catalogue], Iterator[Finding]], ...] = (
     duplicates.repeated_rows,
     memory.memory_mismatch,
     consistency.contradictions,
@@ -19,6 +19,6 @@ CHECKS: tuple[Callable[[Sequence[Json], Catalogue], Iterator[Finding]], ...] = (
 )
 
 
-def check_source(rows: Sequence[Json], names: Catalogue) -> Iterator[Finding]:
+def check_source(rows: Sequence[Content], names: Catalogue) -> Iterator[Finding]:
     for check in CHECKS:
         yield from check(rows, names)

@@ -1,9 +1,9 @@
 """The submission document: sources, their profiles, and the profiles' observations."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, cast
 
-from records.domain.content import Content, Observation
+from records.domain.content import Content, Observation, Profile, Source
 from records.domain.errors import Invalid, Problem, TooLarge, pointer_to
 from records.domain.fields import (
     OBSERVATION,
@@ -17,7 +17,7 @@ from records.domain.fields import (
 )
 from records.domain.records import EARNED_KEYS
 from records.domain.values import Kind, shown, text
-from reviews.domain.content import SubmissionDocument, SubmittedSource
+from reviews.domain.content import SubmissionDocument, SubmittedProfile, SubmittedSource
 from reviews.intake.limits import MAX_BYTES, MAX_OBSERVATIONS
 from reviews.intake.tools.output import cleaned
 
@@ -26,7 +26,7 @@ MAX_PROBLEMS = 100
 _OUTPUT = text(MAX_BYTES)
 
 
-def _read_output(raw: Any) -> str | None:
+def _read_output(raw: object) -> str | None:
     output = _OUTPUT.read(raw)
     return _OUTPUT.read(cleaned(output)) if output else None
 
@@ -38,7 +38,7 @@ def document_of(sources: Iterable[SubmittedSource]) -> SubmissionDocument:
     return {"format": FORMAT, "version": VERSION, "sources": list(sources)}
 
 
-def _children(raw: Any, key: str, pointer: str, problems: list[Problem]) -> Iterator[tuple[Any, str]]:
+def _children(raw: object, key: str, pointer: str, problems: list[Problem]) -> Iterator[tuple[object, str]]:
     children = raw.get(key) if isinstance(raw, dict) else []
     if isinstance(children, list) and children:
         for place, child in enumerate(children):
@@ -48,9 +48,11 @@ def _children(raw: Any, key: str, pointer: str, problems: list[Problem]) -> Iter
         problems.append(Problem(f"{pointer}/{key}", f"Expected a list of one or more {key}."))
 
 
-def read_observation(raw: Any, pointer: str, problems: list[Problem], shape: Shape = OBSERVATION) -> Json:
+def read_observation(
+    raw: object, pointer: str, problems: list[Problem], shape: Shape = OBSERVATION
+) -> Observation:
     before = len(problems)
-    observation = shape.read(raw, pointer, problems, besides=EARNED_KEYS)
+    observation = cast(Observation, shape.read(raw, pointer, problems, besides=EARNED_KEYS))
     if (faults := observation_faults(observation)) and isinstance(raw, dict):
         named = {problem.pointer for problem in problems[before:]}
         problems += (
@@ -59,24 +61,24 @@ def read_observation(raw: Any, pointer: str, problems: list[Problem], shape: Sha
     return observation
 
 
-def _profile(raw: Any, pointer: str, problems: list[Problem]) -> Json:
-    profile = PROFILE.read(raw, pointer, problems, besides=("observations",))
+def _profile(raw: object, pointer: str, problems: list[Problem]) -> SubmittedProfile:
+    profile = cast(SubmittedProfile, PROFILE.read(raw, pointer, problems, besides=("observations",)))
     profile["observations"] = [
         read_observation(*child, problems) for child in _children(raw, "observations", pointer, problems)
     ]
     return profile
 
 
-def read_source(raw: Any, pointer: str, problems: list[Problem]) -> Json:
+def read_source(raw: object, pointer: str, problems: list[Problem]) -> SubmittedSource:
     """A source with every key present. Whatever is wrong with it is added to `problems`."""
-    source = SOURCE_WITH_OUTPUT.read(raw, pointer, problems, besides=("profiles",))
+    source = cast(SubmittedSource, SOURCE_WITH_OUTPUT.read(raw, pointer, problems, besides=("profiles",)))
     source["profiles"] = [
         _profile(*child, problems) for child in _children(raw, "profiles", pointer, problems)
     ]
     return source
 
 
-def check_envelope(raw: Any, problems: list[Problem]) -> None:
+def check_envelope(raw: object, problems: list[Problem]) -> None:
     """Everything about a document but its sources."""
     if not isinstance(raw, dict):
         raise Invalid.at("", f"Expected a submission document, which is an object, not {shown(raw)}.")
@@ -103,7 +105,7 @@ def read_document(raw: object) -> SubmissionDocument:
     return document_of(sources)
 
 
-def count_in(raw: Any, key: str, *deeper: str) -> int:
+def count_in(raw: object, key: str, *deeper: str) -> int:
     """How many lie under these keys, before validation, so that too many are refused at once."""
     children = raw.get(key) if isinstance(raw, dict) else None
     if not isinstance(children, list):
@@ -145,24 +147,36 @@ def located_observations(document: SubmissionDocument) -> Iterator[tuple[str, Ob
                 yield f"/sources/{s}/profiles/{p}/observations/{o}", observation
 
 
-def without(parent: Json, *keys: str) -> Json:
-    rest = parent.copy()
+def without(parent: Mapping[str, object], *keys: str) -> Json:
+    rest = dict(parent)
     for key in keys:
         del rest[key]
     return rest
 
 
+def bare_source(source: SubmittedSource) -> Source:
+    return cast(Source, without(source, "profiles", "output"))
+
+
+def bare_profile(profile: SubmittedProfile) -> Profile:
+    return cast(Profile, without(profile, "observations"))
+
+
+def bare_observation(content: Content) -> Observation:
+    return cast(Observation, without(content, "source", "profile"))
+
+
 def contents(sources: Iterable[SubmittedSource]) -> Iterator[Content]:
     """Each observation with its profile and source: the content of a record."""
     for source in sources:
-        cited = without(source, "profiles", "output")
+        cited = bare_source(source)
         for profile in source["profiles"]:
-            setup = without(profile, "observations")
+            setup = bare_profile(profile)
             for observation in profile["observations"]:
                 yield {**observation, "source": cited, "profile": setup}
 
 
-def sparse(value: Any) -> Any:
+def sparse(value: object) -> Any:
     """Without the unknown keys, as a person would write it."""
     if isinstance(value, dict):
         parts = ((key, sparse(part)) for key, part in value.items())

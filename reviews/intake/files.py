@@ -8,8 +8,8 @@ from typing import IO
 from zipfile import ZipFile
 
 from records.domain.errors import Invalid, Problem, TooLarge
-from records.domain.fields import Json
 from records.snapshots.format.contract import JSON_FILE
+from reviews.domain.content import SubmittedSource
 from reviews.intake import decoding, document, identities, jsonfiles
 from reviews.intake.grouping import sources_of
 from reviews.intake.limits import MAX_LINES, Budget
@@ -29,7 +29,7 @@ class _Reader:
         self.problems: list[Problem] = []
         self.nothing_found = "The file holds no sources."
 
-    def sources(self) -> Iterator[tuple[Json, str]]:
+    def sources(self) -> Iterator[tuple[SubmittedSource, str]]:
         self.file.seek(0)
         if (magic := self.file.read(4)) == _OLD_EXCEL:
             raise Invalid(
@@ -54,10 +54,10 @@ class _Reader:
     def _reports(self) -> rows.Reports:
         return rows.Reports(self.problems, self.skipped)
 
-    def _from_json(self, file: IO[bytes]) -> Iterator[tuple[Json, str]]:
+    def _from_json(self, file: IO[bytes]) -> Iterator[tuple[SubmittedSource, str]]:
         return jsonfiles.read(file, self.name, self.problems, Budget(bounded=self.bounded))
 
-    def _from_zip(self) -> Iterator[tuple[Json, str]]:
+    def _from_zip(self) -> Iterator[tuple[SubmittedSource, str]]:
         with workbook.damage_refused():
             archive = ZipFile(self.file)
             if self.bounded:
@@ -72,7 +72,7 @@ class _Reader:
             row for title, sheet in sheets for row in rows.contents(sheet, self._reports(), title)
         )
 
-    def _from_tools(self, head: str) -> Iterator[tuple[Json, str]]:
+    def _from_tools(self, head: str) -> Iterator[tuple[SubmittedSource, str]]:
         recognised = False
         with decoding.decoded(self.file) as text:
             for lines_before, part in parts.parts_of(text):
@@ -94,7 +94,7 @@ class _Reader:
 
 def valid_sources(
     file: IO[bytes], name: str, skipped: SkippedRows, *, bounded: bool, with_ids: bool
-) -> Iterator[Json]:
+) -> Iterator[SubmittedSource]:
     """Sources with every key present. The refusal, which lists the problems, may follow some of them."""
     reader, budget, found = _Reader(file, name, skipped, bounded=bounded), Budget(bounded=bounded), False
     problems = reader.problems
@@ -126,7 +126,7 @@ def _seekable(file: IO[bytes]) -> Iterator[IO[bytes]]:
         yield spool
 
 
-def read_sources(file: IO[bytes], name: str, skipped: SkippedRows | None = None) -> Iterator[Json]:
+def read_sources(file: IO[bytes], name: str, skipped: SkippedRows | None = None) -> Iterator[SubmittedSource]:
     """The operator's file, of any size: valid sources with all their ids."""
     with _seekable(file) as seekable:
         yield from valid_sources(seekable, name, skipped or SkippedRows(), bounded=False, with_ids=True)

@@ -4,26 +4,24 @@ from collections import Counter
 
 from records.domain import ids
 from records.domain.errors import Problem
-from records.domain.fields import Json
 from records.domain.values import shown
-from reviews.intake.document import without
+from reviews.domain.content import SubmittedSource
+from reviews.intake.document import bare_profile, bare_source
 
 _RULE = "An id is made of ASCII letters, digits, '.', '_' and '-', and starts with a letter or digit; not"
 
 
-def _check(holder: Json, key: str, pointer: str, problems: list[Problem]) -> None:
-    if not ids.PUBLIC_ID.fullmatch(holder[key]):
-        problems.append(Problem(f"{pointer}/{key}", f"{_RULE} {shown(holder[key])}."))
+def _check(given: str, pointer: str, problems: list[Problem]) -> None:
+    if not ids.PUBLIC_ID.fullmatch(given):
+        problems.append(Problem(pointer, f"{_RULE} {shown(given)}."))
 
 
-def fill_ids(source: Json, pointer: str, problems: list[Problem]) -> None:
+def fill_ids(source: SubmittedSource, pointer: str, problems: list[Problem]) -> None:
     """Complete a valid source in place."""
     if source["key"] is None:
         # Only an address says that a longer file is the same source with more rows.
-        source["key"] = ids.derived(
-            "source", without(source, "profiles", "output") if source["url"] else source
-        )
-    _check(source, "key", pointer, problems)
+        source["key"] = ids.derived("source", bare_source(source) if source["url"] else source)
+    _check(source["key"], f"{pointer}/key", problems)
     # Equal rows are separate observations: a tool can print the same figure twice.
     seen: Counter[str] = Counter()
     for p, profile in enumerate(source["profiles"]):
@@ -31,13 +29,13 @@ def fill_ids(source: Json, pointer: str, problems: list[Problem]) -> None:
         if profile["configuration_id"] is None:
             profile["configuration_id"] = ids.configuration_id(source["key"], profile)
         if profile["id"] is None:
-            profile["id"] = ids.derived("profile", source["key"], without(profile, "observations"))
-        _check(profile, "id", at, problems)
-        _check(profile, "configuration_id", at, problems)
+            profile["id"] = ids.derived("profile", source["key"], bare_profile(profile))
+        _check(profile["id"], f"{at}/id", problems)
+        _check(profile["configuration_id"], f"{at}/configuration_id", problems)
         for o, observation in enumerate(profile["observations"]):
             if observation["id"] is None:
                 name = ids.derived(observation["metric"], source["key"], profile["id"], observation)
                 seen[name] += 1
                 observation["id"] = name if seen[name] == 1 else f"{name}-{seen[name]}"
             else:
-                _check(observation, "id", f"{at}/observations/{o}", problems)
+                _check(observation["id"], f"{at}/observations/{o}/id", problems)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, cast
 
+from records.domain.content import Content
 from records.domain.errors import Problem
-from records.domain.fields import CONTENT, Json
+from records.domain.fields import CONTENT
+from reviews.domain.content import SubmittedSource
 from reviews.intake import decoding, document, jsontext
 from reviews.intake.grouping import sources_of
 from reviews.intake.limits import Budget
@@ -44,27 +46,33 @@ def _is_a_source_a_line(head: str, name: str) -> bool:
     return key == "profiles" and bool(_FIRST_KEY.match(head.partition("\n")[0]))
 
 
-def _source(raw: Any, pointer: str, problems: list[Problem], budget: Budget) -> tuple[Json, str]:
+def _source(
+    raw: object, pointer: str, problems: list[Problem], budget: Budget
+) -> tuple[SubmittedSource, str]:
     budget.spend(document.count_in(raw, "profiles", "observations"))
     return document.read_source(raw, pointer, problems), pointer
 
 
-def _from_lines(text: IO[str], problems: list[Problem], budget: Budget) -> Iterator[tuple[Json, str]]:
+def _from_lines(
+    text: IO[str], problems: list[Problem], budget: Budget
+) -> Iterator[tuple[SubmittedSource, str]]:
     for number, line in enumerate(text, 1):
         if not line.isspace() and not line.startswith("```"):
             yield _source(jsontext.loads(line, line=number), f"line {number} ", problems, budget)
 
 
-def _records(raws: Iterator[Any], problems: list[Problem]) -> Iterator[tuple[Json, str]]:
+def _records(raws: Iterator[object], problems: list[Problem]) -> Iterator[tuple[Content, str]]:
     for place, raw in enumerate(raws):
         pointer = f"/observations/{place}"
-        yield document.read_observation(raw, pointer, problems, CONTENT), pointer
+        yield cast(Content, document.read_observation(raw, pointer, problems, CONTENT)), pointer
         if len(problems) >= document.MAX_PROBLEMS:
             document.refuse_if(problems)
 
 
-def _from_object(text: IO[str], problems: list[Problem], budget: Budget) -> Iterator[tuple[Json, str]]:
-    stream, envelope, is_snapshot, place = jsontext.Stream(text), dict[str, Any](), False, -1
+def _from_object(
+    text: IO[str], problems: list[Problem], budget: Budget
+) -> Iterator[tuple[SubmittedSource, str]]:
+    stream, envelope, is_snapshot, place = jsontext.Stream(text), dict[str, object](), False, -1
     stream.pass_fence()
     if stream.next_character() != "{":
         document.check_envelope(stream.value(), problems)
@@ -85,7 +93,9 @@ def _from_object(text: IO[str], problems: list[Problem], budget: Budget) -> Iter
             problems.append(Problem("/sources", "Expected a list of one or more sources."))
 
 
-def read(file: IO[bytes], name: str, problems: list[Problem], budget: Budget) -> Iterator[tuple[Json, str]]:
+def read(
+    file: IO[bytes], name: str, problems: list[Problem], budget: Budget
+) -> Iterator[tuple[SubmittedSource, str]]:
     """Each source with its pointer. They are valid only while `problems` is empty."""
     by_line, encoding = (
         _is_a_source_a_line(_unfenced(decoding.head_of(file)), name),

@@ -16,7 +16,7 @@ _AS_SQUARE = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     result = dict(pairs)
     if len(result) < len(pairs):
         seen: set[str] = set()
@@ -145,7 +145,7 @@ class Stream:
                 yield
         self._depth -= 1
 
-    def values(self) -> Iterator[Any]:
+    def values(self) -> Iterator[object]:
         """The entries of the list that comes next."""
         for _ in self._members("[", "]"):
             yield self.value()

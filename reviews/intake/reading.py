@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import orjson
 
 from records.domain.errors import TooLarge
-from records.domain.fields import Json
+from reviews.domain.content import SubmissionDocument
 from reviews.intake import document, files
 from reviews.intake.limits import MAX_BYTES
 from reviews.intake.skipped import Skipped, SkippedRows
@@ -16,9 +16,9 @@ _LIMIT = f"{MAX_BYTES // 2**20} MB"
 
 @dataclass(frozen=True)
 class Reading:
-    """`document` is a valid submission document, without its unknown keys."""
+    """`document` is valid, but without the keys whose value is unknown. `read_document` puts those back."""
 
-    document: Json
+    document: SubmissionDocument
     skipped: list[Skipped]
 
 

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import date, timedelta
 from functools import cached_property
-from typing import Any
 
 from records.domain import metrics
 from records.domain.errors import Invalid
@@ -43,7 +42,7 @@ _SERIAL = re.compile(r"([3-6][0-9]{4})(?:[.,][0-9]{1,20})?")
 _SERIAL_ZERO = date(1899, 12, 30)
 
 
-def kind_of(column: Column) -> Kind:
+def kind_of(column: Column) -> Kind[object]:
     assert column.field
     return {"value": FIGURE, "unit": MEMORY_UNIT}.get(column.part or "", column.field.kind)
 
@@ -147,7 +146,7 @@ def _date(written: str, conventions: Conventions) -> str:
     return "-".join(f"{int(part):02}" for part in parts) if parts else written
 
 
-def _choice(written: str, kind: Kind) -> str:
+def _choice(written: str, kind: Kind[object]) -> str:
     """Case and the kind of separator do not matter, except that Mb and Gb are bits."""
     spelled = re.sub(r"[\s-]++", "_", written.lower().rstrip("."))
     for choice in (*kind.choices, *metrics.UNIT_SPELLINGS):
@@ -157,14 +156,14 @@ def _choice(written: str, kind: Kind) -> str:
     return next(titled, written)
 
 
-def _json(written: str) -> Any:
+def _json(written: str) -> object:
     try:
         return jsontext.loads(written)
     except Invalid as error:
         raise BadValue(re.sub(r" on line [0-9]+", "", error.message)) from None
 
 
-def _entries(written: str, column: Column) -> Any:
+def _entries(written: str, column: Column) -> object:
     if written.startswith(("[", "{")) and written.endswith(("]", "}")):
         return _json(written)
     if kind_of(column).name == "list":
@@ -177,7 +176,7 @@ def _entries(written: str, column: Column) -> Any:
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-_READERS: dict[str, Callable[[str, Conventions], Any]] = {
+_READERS: dict[str, Callable[[str, Conventions], object]] = {
     "figure": _figure,
     "count": _count,
     "flag": _flag,
@@ -185,7 +184,7 @@ _READERS: dict[str, Callable[[str, Conventions], Any]] = {
 }
 
 
-def parse_edited(cell: str, column: Column, conventions: Conventions) -> Any:
+def parse_edited(cell: str, column: Column, conventions: Conventions) -> object:
     """The value of a cell that a person or a spreadsheet may have touched."""
     kind = kind_of(column)
     if type(cell) is Number and kind.name == "figure":
@@ -210,7 +209,7 @@ def parse_edited(cell: str, column: Column, conventions: Conventions) -> Any:
     return kind.read(_READERS[kind.name](written, conventions) if kind.name in _READERS else written)
 
 
-def parse_exported(cell: str, column: Column, conventions: Conventions) -> Any:
+def parse_exported(cell: str, column: Column, conventions: Conventions) -> object:
     """The value of a cell exactly as a snapshot writes it, where even "n/a" and padding are the record's own."""
     kind = kind_of(column)
     if kind.name in ("list", "map"):

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
+from records.domain.content import Content
 from records.domain.errors import Problem
 from records.domain.fields import CONTENT, Json, observation_faults
 from records.domain.values import BadValue, shown
@@ -49,7 +50,7 @@ def _column_letters(place: int) -> str:
     return (_column_letters(before - 1) if before else "") + chr(ord("A") + letter)
 
 
-def _put(content: Json, column: Column, value: Any) -> None:
+def _put(content: Json, column: Column, value: object) -> None:
     assert column.field
     *above, key = column.field.keys
     for step in above:
@@ -58,6 +59,14 @@ def _put(content: Json, column: Column, value: Any) -> None:
         content[key] = {"value": None, "unit": None} | (content[key] or {}) | {column.part: value}
     else:
         content[key] = value
+
+
+def _content_of(values: dict[str, object]) -> Content:
+    """`values` are by column name, and each has been read by its column's kind."""
+    content = CONTENT.empty()
+    for name, value in values.items():
+        _put(content, _BY_NAME[name], value)
+    return cast(Content, content)
 
 
 class _Sheet:
@@ -96,7 +105,7 @@ class _Sheet:
 
         return cells.Conventions(cells_of)
 
-    def _values(self, row: Row, conventions: cells.Conventions) -> tuple[Json, dict[str, str]]:
+    def _values(self, row: Row, conventions: cells.Conventions) -> tuple[dict[str, object], dict[str, str]]:
         """A row that is exactly as a snapshot writes it is taken at its word."""
         if self.names == COLUMN_NAMES:
             values, faults = self._cells(row, cells.parse_exported, conventions)
@@ -105,8 +114,11 @@ class _Sheet:
         return self._cells(row, cells.parse_edited, conventions)
 
     def _cells(
-        self, row: Row, read: Callable[..., Any], conventions: cells.Conventions
-    ) -> tuple[Json, dict[str, str]]:
+        self,
+        row: Row,
+        read: Callable[[str, Column, cells.Conventions], object],
+        conventions: cells.Conventions,
+    ) -> tuple[dict[str, object], dict[str, str]]:
         values, faults, width = {}, {}, len(row.cells)
         for place, column in self.columns:
             if place < width and (cell := row.cells[place]):
@@ -128,7 +140,7 @@ class _Sheet:
             )
         return "value" not in stated or stated.isdisjoint(("metric", "unit"))
 
-    def read(self, row: Row, conventions: cells.Conventions) -> Json | None:
+    def read(self, row: Row, conventions: cells.Conventions) -> Content | None:
         for place, cell in enumerate(row.cells[self.width :], self.width):
             if cell.strip():
                 self._fault(
@@ -140,9 +152,7 @@ class _Sheet:
         values, faults = self._values(row, conventions)
         if self._is_left_out(row, {*values, *faults}):
             return None
-        content = CONTENT.empty()
-        for name, value in values.items():
-            _put(content, _BY_NAME[name], value)
+        content = _content_of(values)
         faults = observation_faults(content) | faults
         for name in _QUANTITIES:
             if len(given := {f"{name}_value", f"{name}_unit"} & (values.keys() | faults.keys())) == 1:
@@ -152,7 +162,7 @@ class _Sheet:
         return None if faults else content
 
 
-def contents(rows: Iterable[Row], reports: Reports, title: str = "") -> Iterator[tuple[Json, str]]:
+def contents(rows: Iterable[Row], reports: Reports, title: str = "") -> Iterator[tuple[Content, str]]:
     """Each valid row with its place. Gives nothing if no header stands near the top."""
     filled = (row for row in rows if any(map(str.strip, row.cells)))
     header = next((row for row in islice(filled, MAX_ROWS_ABOVE) if is_header(row.cells)), None)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
 from records.domain.fields import Json
 from records.domain.values import MAX_ENTRIES, BadValue, shown
@@ -20,27 +19,27 @@ _FLAGS = dict.fromkeys(("1", "true", "on", "enabled"), True) | dict.fromkeys(
 _MAX_LINES_BETWEEN = 5
 
 
-def text_of(value: Any) -> str:
+def text_of(value: object) -> str:
     """A JSON scalar as it was written. Null and containers are empty."""
     if isinstance(value, bool):
         return str(value).lower()
     return str(value).strip() if isinstance(value, str | int) else ""
 
 
-def count_of(value: Any) -> int | None:
+def count_of(value: object) -> int | None:
     return figures.whole_number(written) if (written := text_of(value)) else None
 
 
-def flag_of(value: Any) -> bool | None:
+def flag_of(value: object) -> bool | None:
     return _FLAGS.get(text_of(value).lower())
 
 
-def settings_of(pairs: Iterable[tuple[str, Any]]) -> dict[str, str]:
+def settings_of(pairs: Iterable[tuple[str, object]]) -> dict[str, str]:
     named = ((ascii(name)[1:-1][:100], text_of(value)[:1000]) for name, value in pairs)
     return dict(sorted((name, value) for name, value in named if name and value)[:MAX_ENTRIES])
 
 
-def printed(facts: Mapping[str, Any]) -> list[str]:
+def printed(facts: Mapping[str, object]) -> list[str]:
     """A note of results that are not observations. As settings they would make every run a new setup."""
     stated = [f"{name} {text_of(value)[:60]}" for name, value in facts.items() if text_of(value)]
     return [f"Also printed: {'; '.join(stated[:30])}."] if stated else []
@@ -67,7 +66,9 @@ class Measure:
     definition: str | None
     unit: str = "tokens/s"
 
-    def of(self, written: Any, *, tokens: int | None = None, mark: str | None = None, **more: Any) -> Json:
+    def of(
+        self, written: object, *, tokens: int | None = None, mark: str | None = None, **more: str | None
+    ) -> Json:
         value = measured(text_of(written), mark)
         enough_tokens(tokens)
         kind = {"metric": self.metric, "unit": self.unit, "timing_definition": self.definition}

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from records.domain.fields import SOURCE, Json
+from records.domain.content import Source
+from records.domain.fields import SOURCE
+from reviews.domain.content import SubmittedSource
 from reviews.intake.skipped import Skipped
 from reviews.intake.tools import (
     llama_batched,
@@ -71,7 +73,7 @@ def _read(output: str, *, bounded: bool) -> tuple[Paste, str]:
     return best.paste, privacy.without_generated_text(output, best.paste) if best.has_replies else output
 
 
-def read_output(text: str, *, bounded: bool) -> tuple[Json | None, list[Skipped]]:
+def read_output(text: str, *, bounded: bool) -> tuple[SubmittedSource | None, list[Skipped]]:
     """One source, if anything was measured."""
     if not any(tool.hint.search(text) for tool in TOOLS):
         return None, []
@@ -81,7 +83,13 @@ def read_output(text: str, *, bounded: bool) -> tuple[Json | None, list[Skipped]
     if not (profiles := paste.profiles()):
         return None, paste.skipped.listed()
     executed = next(iter(paste.days)) if len(paste.days) == 1 else None
-    source = {**SOURCE.empty(), "executed": executed, "output": output.rstrip() + "\n", "profiles": profiles}
+    unknown = cast(Source, SOURCE.empty())
+    source: SubmittedSource = {
+        **unknown,
+        "executed": executed,
+        "output": output.rstrip() + "\n",
+        "profiles": profiles,
+    }
     return source, paste.skipped.listed()
 
 

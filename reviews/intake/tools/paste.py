@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import cast
 
 from records.domain.errors import Problem
 from records.domain.fields import OBSERVATION, PROFILE, Json
 from records.domain.values import BadValue
+from reviews.domain.content import SubmittedProfile
 from reviews.intake.limits import Budget
 from reviews.intake.skipped import SkippedRows
 from reviews.intake.tools.paste_repair import Text
@@ -27,7 +28,7 @@ class Paste:
         self.used: list[tuple[int, int]] = []
         self.days: set[str] = set()
         self._budget = Budget(bounded=bounded)
-        self._profiles: list[tuple[int, Json]] = []
+        self._profiles: list[tuple[int, SubmittedProfile]] = []
 
     @cached_property
     def lines(self) -> list[str]:
@@ -63,17 +64,19 @@ class Paste:
         except BadValue as error:
             self.skip(line, f"{what}: {error}" if what else str(error))
 
-    def ran_at(self, written: Any) -> list[str]:
+    def ran_at(self, written: object) -> list[str]:
         """A note of when the tool says that it ran. The day becomes the source's `executed`."""
+        if not isinstance(written, str):
+            return []
         try:
             moment = datetime.fromisoformat(written)
             moment = moment.astimezone(UTC) if moment.tzinfo else moment
-        except (TypeError, ValueError, OverflowError):
+        except (ValueError, OverflowError):
             return []
         self.days.add(moment.date().isoformat())
         return [f"Run at {moment.isoformat(timespec='seconds').replace('+00:00', 'Z')}."]
 
-    def add(self, line: int, observations: list[Json], *, last_line: int = 0, **profile: Any) -> None:
+    def add(self, line: int, observations: list[Json], *, last_line: int = 0, **profile: object) -> None:
         if not observations:
             return
         problems: list[Problem] = []
@@ -86,8 +89,8 @@ class Paste:
         else:
             self._budget.spend(len(observations))
             self.observations += len(observations)
-            self._profiles.append((line, valid))
+            self._profiles.append((line, cast(SubmittedProfile, valid)))
 
-    def profiles(self) -> list[Json]:
+    def profiles(self) -> list[SubmittedProfile]:
         """In printed order, whichever tool printed them."""
         return [profile for _, profile in sorted(self._profiles, key=lambda found: found[0])]
