@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
 from records.domain.errors import Invalid
 from records.domain.values import Number, shown
@@ -57,7 +57,7 @@ def _cause(error: ValueError) -> str:
     return str(error).partition(": value has")[0]  # the rest is advice to programmers, on huge integers
 
 
-def loads(data: bytes | str, *, line: int | None = None) -> Any:
+def loads(data: bytes | str, *, line: int | None = None) -> object:
     """`line` is where in its file this JSON starts."""
     try:
         text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
@@ -111,7 +111,7 @@ class Stream:
         self._at += 1
         return found
 
-    def value(self) -> Any:
+    def value(self) -> object:
         self.next_character()
         while True:
             try:
@@ -156,7 +156,7 @@ class Stream:
         for _ in self._members("{", "}"):
             if self.next_character() != '"':
                 raise malformed("Expecting a key in double quotes", *self._place(self._at))
-            if (key := self.value()) in seen:
+            if (key := str(self.value())) in seen:
                 raise malformed(f"the key {shown(key)} is in one object twice", self._place(self._at)[0])
             seen.add(key)
             self._take(":")

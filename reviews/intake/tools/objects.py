@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 from records.domain.errors import Invalid
 from records.domain.fields import Json
@@ -47,7 +47,7 @@ def _spans(text: str, keys: set[str]) -> Iterator[tuple[int, int]]:
                 stack[-1].wanted = True
 
 
-def _loads(text: str, line: int) -> Any:
+def _loads(text: str, line: int) -> object:
     try:
         return jsontext.loads(text, line=line)
     except Invalid:
@@ -76,7 +76,7 @@ def objects_with(paste: Paste, *keys: str) -> Iterator[tuple[int, Json]]:
             # A repair can bring together a reply that masking did not see. Such an object is not kept.
             private = CONVERSATION.search(paste.text, start, end)
             paste.used.append((start, start if private else end))
-            yield line, record
+            yield line, cast(Json, record)  # it stood between braces
     _skip_damaged(paste, mention, reached, len(paste.text))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from records.domain.fields import Json
 from records.domain.values import BadValue, shown
@@ -72,7 +72,7 @@ def _observation(name: str, phase: _Phase, cached: int | None) -> Json:
     return _PHASES[name].derived(timed, phase.seconds)
 
 
-def _add(paste: Paste, phases: dict[str, _Phase], cached: int | None, **profile: Any) -> None:
+def _add(paste: Paste, phases: dict[str, _Phase], cached: int | None, **profile: object) -> None:
     observations, lines = [], []
     for name, phase in phases.items():
         with paste.row(phase.line, name):

@@ -77,6 +77,7 @@ class Paste:
         return [f"Run at {moment.isoformat(timespec='seconds').replace('+00:00', 'Z')}."]
 
     def add(self, line: int, observations: list[Json], *, last_line: int = 0, **profile: object) -> None:
+        """Readers give only the keys that their tool printed. They are checked here, and the rest filled in."""
         if not observations:
             return
         problems: list[Problem] = []
