@@ -16,7 +16,7 @@ MAX_PICKS = 30
 INTRODUCTION = text(20_000)
 
 
-def _clean(kind: Kind, raw: str, pointer: str) -> str:
+def _clean(kind: Kind[str | None], raw: str, pointer: str) -> str:
     return (kind.clean(raw, pointer) or "").replace("\r\n", "\n").strip()
 
 

@@ -107,7 +107,7 @@ class RecordHistory:
             yield display.field("value"), printed(before), printed(after)
         for path, change in differences(before, after).items():
             if path not in IDENTIFIERS and not (reprinted and path in _FIGURE_PATHS):
-                old, new = (display.value(change[side], path) for side in ("old", "new"))
+                old, new = display.value(change["old"], path), display.value(change["new"], path)
                 yield display.field(path), old, new
 
     @property

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from digest.content.schema import Figure, Source
 from records.domain import display
-from records.domain.fields import FIELDS, Json
+from records.domain.content import Observation, Profile
+from records.domain.fields import FIELDS
 from records.domain.records import Record
 
-_LENGTHS = {
+_LENGTHS: dict[Literal["prompt_tokens", "context_depth", "concurrency"], str] = {
     "prompt_tokens": "{}-token prompt",
     "context_depth": "depth {}",
     "concurrency": "concurrency {}",
@@ -17,7 +19,7 @@ _LENGTHS = {
 _MAX_DISTINCTIONS = 3
 
 
-def printed(content: Json) -> str:
+def printed(content: Observation) -> str:
     """Without the separators that pages add: mail and Markdown get quoted and searched."""
     return display.figure(content).replace(",", "")
 
@@ -26,7 +28,7 @@ def source_of(record: Record) -> Source:
     return {"key": record.source["key"], "title": record.source["title"], "author": record.source["author"]}
 
 
-def _setup(profile: Json) -> Iterator[str | None]:
+def _setup(profile: Profile) -> Iterator[str | None]:
     workload = profile["workload"]
     yield display.hardware(profile["hardware"])
     yield display.model(profile["model"])
@@ -40,7 +42,7 @@ def _setup(profile: Json) -> Iterator[str | None]:
 
 def figure_of(record: Record) -> Figure:
     content = record.content
-    aspects = (display.words(content[key]) for key in ("scope", "statistic") if content[key])
+    aspects = (display.words(aspect) for aspect in (content["scope"], content["statistic"]) if aspect)
     return {
         "id": record.id,
         "revision": record.revision,

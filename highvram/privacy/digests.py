@@ -27,7 +27,7 @@ def scrub(replace: Replace, *, near: Replace | None = None, related: Collection[
             return text and near(text)
         return text and replace(text)
 
-    def scrubbed(value: Any) -> Any:
+    def scrubbed(value: object) -> object:
         return free_text.rewrite(value, replaced)
 
     with transaction.atomic():
@@ -41,7 +41,9 @@ def _subject(part: Json) -> str | None:
     return part.get("source", {}).get("key") or part.get("id") or part.get("record")
 
 
-def _rewrite(rows: QuerySet[Any], fields: tuple[str, ...], clean: Callable[[Any], Any], **also: Any) -> None:
+def _rewrite(
+    rows: QuerySet[Any], fields: tuple[str, ...], clean: Callable[[object], object], **also: object
+) -> None:
     for row in rows.values("pk", *fields).iterator(chunk_size=100):
         cleaned = {name: clean(row[name]) for name in fields}
         if any(cleaned[name] != row[name] for name in fields):

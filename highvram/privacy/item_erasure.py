@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 import orjson
 from django.db.models import Q, QuerySet
@@ -26,7 +25,7 @@ def replacing(words: Iterable[str]) -> Replace:
     return lambda text: pattern.sub(ERASED, text) if longest_first else text
 
 
-def cleaned(value: Any, replace: Replace) -> Any:
+def cleaned(value: object, replace: Replace) -> object:
     """JSON, with the replacement made in whatever a person wrote."""
     return free_text.rewrite(value, lambda text, place: replace(text))
 

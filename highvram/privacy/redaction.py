@@ -1,13 +1,12 @@
 """Erasing unlawful or personal text from the log, and from every other place that holds it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from django.core.cache import cache
 
 from highvram.privacy import digests, mail_files, tables
 from records import queries
-from records.domain.fields import Json
+from records.domain.content import Content
 from records.domain.free_text import Replace
 from records.domain.phrases import Scrubber
 from records.domain.records import Record
@@ -30,19 +29,19 @@ def redactable(actor: User, record_id: str) -> Record:
     return record
 
 
-def _submitted_by_others(record: Record) -> Iterator[Json]:
+def _submitted_by_others(record: Record) -> Iterator[Content]:
     waiting = Item.objects.filter(kind=Item.Kind.SUBMISSION, status__in=OPEN)
     for item in waiting.exclude(submitter__in=record.standing.submitters):
-        yield from contents(item.latest().content["document"]["sources"])
+        yield from contents(item.latest().submission["document"]["sources"])
 
 
-def _search(record: Record, changes: Mapping[str, Any], text: Sequence[str], seen: int) -> Search:
-    named = NOTES.clean(list(text), "/text")
+def _search(record: Record, changes: Mapping[str, object], text: Sequence[str], seen: int) -> Search:
+    named = NOTES.clean(list(text), "/text") or []
     return redaction.search(record, changes, named, seen=seen, waiting=_submitted_by_others(record))
 
 
 def preview(
-    *, actor: User, record_id: str, seen: int, changes: Mapping[str, Any], text: Sequence[str] = ()
+    *, actor: User, record_id: str, seen: int, changes: Mapping[str, object], text: Sequence[str] = ()
 ) -> Plan:
     """What `redact` would erase, as things stand. It writes nothing."""
     record = redactable(actor, record_id)
@@ -55,7 +54,7 @@ def redact(
     record_id: str,
     seen: int,
     reason: str | None,
-    changes: Mapping[str, Any],
+    changes: Mapping[str, object],
     text: Sequence[str] = (),
     private_note: str | None = None,
 ) -> Record:

@@ -121,7 +121,7 @@ def _scrub_table(
             _update(model, key, changes)
 
 
-def _cleaned(value: Any, field: "models.Field[Any, Any]", key: object, scrubber: Scrubber) -> Any:
+def _cleaned(value: object, field: "models.Field[Any, Any]", key: object, scrubber: Scrubber) -> object:
     if not isinstance(value, str) or isinstance(field, models.JSONField):
         return scrubber.json(value)
     try:

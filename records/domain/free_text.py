@@ -49,7 +49,7 @@ class Place(NamedTuple):
 
 
 def rewrite(
-    value: Any,
+    value: object,
     replace: Callable[[str, Place], str | None],
     *,
     rename: Callable[[str], str] = str,
@@ -60,7 +60,7 @@ def rewrite(
     `rename` gets the names in free maps. `key` is the field that the whole value belongs to.
     """
 
-    def walk(value: Any, place: Place) -> Any:
+    def walk(value: object, place: Place) -> object:
         if isinstance(value, list):
             return [walk(part, place) for part in value]
         if not isinstance(value, dict):

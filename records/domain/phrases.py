@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import TypeVar, overload
 
 from records.compat.deprecation import deprecated, renamed_attribute
 from records.domain import free_text
 from records.domain.fields import SETUP
 from records.domain.free_text import Place
 
+T = TypeVar("T")
 REMOVED = "[removed]"
 ID_TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*(?<!\.)")
 # Keys under which different authors write the same words, because they describe the same things.
@@ -126,7 +127,11 @@ class Scrubber:
                 return found[0]
         return REMOVED
 
-    def json(self, value: Any, name: str = "", *, technical: bool = False) -> Any:
+    @overload
+    def json(self, value: str, name: str = "", *, technical: bool = False) -> str | None: ...
+    @overload
+    def json(self, value: T, name: str = "", *, technical: bool = False) -> T: ...
+    def json(self, value: object, name: str = "", *, technical: bool = False) -> object:
         """A record, an event, a submission or the like, without the phrases and still valid."""
 
         def replace(text: str, place: Place) -> str | None:
@@ -136,5 +141,5 @@ class Scrubber:
 
         return free_text.rewrite(value, replace, rename=lambda key: self.text(key, technical=True), key=name)
 
-    def is_in(self, value: Any) -> bool:
-        return bool(self.json(value) != value)
+    def is_in(self, value: object) -> bool:
+        return self.json(value) != value

@@ -12,8 +12,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from records.domain import labels
+from records.domain.content import Content
 from records.domain.events import Corrected, Event, Redacted
-from records.domain.fields import FIELDS, Json, differences, value_at
+from records.domain.fields import FIELDS, differences, value_at
 from records.domain.names import Catalogue
 from records.domain.phrases import TECHNICAL, Phrase, Scope, Scrubber
 from records.domain.records import Record
@@ -94,7 +95,9 @@ def _nearest(old: str, candidates: Sequence[str]) -> str | None:
     return max(candidates, key=lambda text: len(words.intersection(text.split())), default=None)
 
 
-def erasure_of(past: Sequence[Json], content: Json, paths: Iterable[str], named: Iterable[str]) -> Erasure:
+def erasure_of(
+    past: Sequence[Content], content: Content, paths: Iterable[str], named: Iterable[str]
+) -> Erasure:
     """What goes when these fields of a record, in each of its revisions, become as they are in `content`."""
     erasure = Erasure()
     for text in filter(None, map(str.strip, named)):
@@ -137,7 +140,7 @@ class Commonness:
             if phrase.reach is Scope.EVERYWHERE or (phrase.technical and phrase.reach is Scope.SOURCE)
         )
 
-    def see(self, content: Json, *, published: bool = True) -> None:
+    def see(self, content: Content, *, published: bool = True) -> None:
         """Anyone can submit anything, so what is not published counts only as somebody else's setup."""
         source = content["source"]
         if source["key"] == self._own["key"] or source["author"] == self._own["author"] is not None:
@@ -156,7 +159,7 @@ class Commonness:
                 self.phrases[phrase.text] = replace(phrase, reach=Scope.SOURCE)
 
 
-def _naming_parts(content: Json, phrase: Phrase) -> Any:
+def _naming_parts(content: Content, phrase: Phrase) -> object:
     """The parts of another author's record in which finding the phrase shows it to be a common name."""
     if phrase.technical and len(phrase.text) < 12:
         return content
@@ -170,12 +173,12 @@ def _is_catalogued(text: str, catalogue: Catalogue) -> bool:
     return bool(catalogue.model(text) or (hardware and hardware.editions))
 
 
-def named_paths(changes: Mapping[str, Any]) -> list[str]:
+def named_paths(changes: Mapping[str, object]) -> list[str]:
     """The whole fields that validated changes name; one may name a single setting."""
     return list(dict.fromkeys(".".join(name.split(".")[:3]) for name in changes))
 
 
-def redact(record: Record, content: Json, scrubber: Scrubber, reason: str) -> list[Event]:
+def redact(record: Record, content: Content, scrubber: Scrubber, reason: str) -> list[Event]:
     """The record's whole cleaned state. As after a correction, a check does not outlive what it vouched for."""
     content = scrubber.json(content)
     fields = list(differences(record.content, content))

@@ -13,8 +13,9 @@ from django.utils import timezone
 
 from records import queries, services
 from records.domain import corrections, redaction
+from records.domain.content import Content, RecordJson
 from records.domain.errors import Invalid
-from records.domain.fields import FIELDS, Json, value_at
+from records.domain.fields import FIELDS, value_at
 from records.domain.phrases import ID_TOKEN, Phrase, Scope, Scrubber
 from records.domain.records import Record, Status
 from records.infra import batching, jobs
@@ -42,7 +43,7 @@ class Search:
     """What is to be erased, and the records that have it among the log's first `size` entries."""
 
     record: Record
-    content: Json
+    content: Content
     paths: list[str]
     phrases: list[Phrase]
     anywhere: Scrubber
@@ -61,10 +62,10 @@ class Search:
                     self.holders.add(stored.stream)
         self.size = end
 
-    def scrubber_for(self, content: Json) -> Scrubber:
+    def scrubber_for(self, content: Content) -> Scrubber:
         return self.near if content["source"]["key"] == self.record.source["key"] else self.anywhere
 
-    def is_in(self, document: Json) -> bool:
+    def is_in(self, document: Content) -> bool:
         """Whether a revision shows the text, or a value that a named field is to lose."""
         if self.scrubber_for(document).is_in(document):
             return True
@@ -80,7 +81,12 @@ class Search:
 
 
 def search(
-    record: Record, changes: Mapping[str, Any], named: Sequence[str], *, seen: int, waiting: Iterable[Json]
+    record: Record,
+    changes: Mapping[str, object],
+    named: Sequence[str],
+    *,
+    seen: int,
+    waiting: Iterable[Content],
 ) -> Search:
     """This reads the whole log, so it runs before the log is locked. `waiting` is what others have submitted."""
     content, paths = corrections.changed_content(record.content, changes), redaction.named_paths(changes)
@@ -105,7 +111,7 @@ def search(
     return found
 
 
-def _narrowed(phrases: list[Phrase], record: Record, waiting: Iterable[Json]) -> list[Phrase]:
+def _narrowed(phrases: list[Phrase], record: Record, waiting: Iterable[Content]) -> list[Phrase]:
     commonness, documents = redaction.Commonness(phrases, record, read_catalogue()), Document.objects.all()
     for first in range(0, store.size(), batching.BATCH):
         if not (doubted := commonness.in_doubt()).phrases:
@@ -123,7 +129,7 @@ def _narrowed(phrases: list[Phrase], record: Record, waiting: Iterable[Json]) ->
 @dataclass
 class Plan:
     search: Search
-    records: list[tuple[Record, Json]]  # each with its content once the named fields are changed
+    records: list[tuple[Record, Content]]  # each with its content once the named fields are changed
     snapshots: list[Snapshot]
     earlier_files: list[EarlierFile]
     related_ids: set[str]  # of the record's source and all of its records
@@ -179,7 +185,7 @@ def _snapshots_showing(record_ids: set[str], found: Search) -> list[Snapshot]:
     for batch in batching.batches(record_ids):
         revisions = Revision.objects.filter(record_id__in=batch, source_key__isnull=False)
         for since, until, data in revisions.values_list("since", "until", "document__data"):
-            document = orjson.loads(data)
+            document: RecordJson = orjson.loads(data)
             # Of a record that is not active, a snapshot has only the id and the reason.
             active = document["status"] == Status.ACTIVE
             if found.is_in(document) if active else found.scrubber_for(document).is_in(document["reason"]):

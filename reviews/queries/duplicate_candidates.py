@@ -94,7 +94,7 @@ class DuplicateCandidates:
         for rows in self._setups.values():
             known, model = self.names.hardware_of(rows[0]), rows[0]["profile"]["model"]["name"]
             spelled = hardware.get(known.family_key) if known else None
-            if spelled and (named := models.get(self.names.model_key(model))):
+            if spelled and model and (named := models.get(self.names.model_key(model))):
                 yield records.active().filter(hardware__in=spelled, model__in=named), rows
 
     def published(self) -> list[Content]:
