@@ -99,8 +99,8 @@ def check_reproduction(record: Record, other: Record, standard: ReproductionPoli
         obstacles.append(f"It is {other.status}.")
     if other.label is Label.UNREVIEWED:
         obstacles.append("It is not source-checked.")
-    ours, theirs = record.source, other.source
-    if ours["key"] == theirs["key"] is not None or ours["url"] == theirs["url"] is not None:
+    source, other_source = record.source, other.source
+    if source["key"] == other_source["key"] is not None or source["url"] == other_source["url"] is not None:
         obstacles.append("It is from the same source.")
     elif not _author(record) or not _author(other):
         obstacles.append("The author of one source is not known.")

@@ -12,7 +12,7 @@ from reviews.domain.content import (
     SubmittedProfile,
     SubmittedSource,
 )
-from reviews.intake.document import without
+from reviews.intake.document import bare_profile, bare_source, without
 
 
 def _random(prefix: str) -> str:
@@ -66,13 +66,11 @@ def assign_ids(
     sibling = _sibling(source["profiles"], published)
     key = sibling.source["key"] if sibling else add_to
     existing = records.source_records(key) if key else []
-    cited = (
-        existing[0].source if existing else without(source, "profiles", "output") | {"key": _random("source")}
-    )
+    cited = existing[0].source if existing else bare_source(source) | {"key": _random("source")}
     profiles = _Profiles(cited["key"], existing)
     for profile in source["profiles"]:
         sibling = _sibling([profile], alike)
-        setup = sibling.profile if sibling else profiles.place(without(profile, "observations"))
+        setup = sibling.profile if sibling else profiles.place(bare_profile(profile))
         for observation in profile["observations"]:
             if observation["id"] in wanted:
                 content: Content = {**observation, "source": cited, "profile": setup}
