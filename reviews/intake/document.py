@@ -128,11 +128,11 @@ def read_upload(raw: object) -> SubmissionDocument:
     for pointer, observation in rows:
         if observation["id"] in taken:
             problems.append(Problem(f"{pointer}/id", f"The id {shown(observation['id'])} is used twice."))
-        elif observation["id"] is not None:
+        elif observation["id"]:
             taken.add(observation["id"])
     refuse_if(problems)
     for number, (_, observation) in enumerate(rows, 1):
-        if observation["id"] is None:
+        if not observation["id"]:
             name = f"row-{number}"
             while name in taken:
                 name += "b"

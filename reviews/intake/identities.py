@@ -18,7 +18,7 @@ def _check(given: str, pointer: str, problems: list[Problem]) -> None:
 
 def fill_ids(source: SubmittedSource, pointer: str, problems: list[Problem]) -> None:
     """Complete a valid source in place."""
-    if source["key"] is None:
+    if not source["key"]:
         # Only an address says that a longer file is the same source with more rows.
         source["key"] = ids.derived("source", bare_source(source) if source["url"] else source)
     _check(source["key"], f"{pointer}/key", problems)
@@ -26,14 +26,14 @@ def fill_ids(source: SubmittedSource, pointer: str, problems: list[Problem]) -> 
     seen: Counter[str] = Counter()
     for p, profile in enumerate(source["profiles"]):
         at = f"{pointer}/profiles/{p}"
-        if profile["configuration_id"] is None:
+        if not profile["configuration_id"]:
             profile["configuration_id"] = ids.configuration_id(source["key"], profile)
-        if profile["id"] is None:
+        if not profile["id"]:
             profile["id"] = ids.derived("profile", source["key"], bare_profile(profile))
         _check(profile["id"], f"{at}/id", problems)
         _check(profile["configuration_id"], f"{at}/configuration_id", problems)
         for o, observation in enumerate(profile["observations"]):
-            if observation["id"] is None:
+            if not observation["id"]:
                 name = ids.derived(observation["metric"], source["key"], profile["id"], observation)
                 seen[name] += 1
                 observation["id"] = name if seen[name] == 1 else f"{name}-{seen[name]}"
