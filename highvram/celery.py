@@ -17,12 +17,12 @@ app.set_default()
 
 
 @signals.setup_logging.connect
-def _keep_our_logging(**kwargs: Any) -> None:
+def _keep_our_logging(**kwargs: object) -> None:
     """Celery leaves logging alone if this signal has a receiver."""
 
 
 @signals.celeryd_after_setup.connect
-def _prepare_worker(*, instance: Any, **kwargs: Any) -> None:
+def _prepare_worker(*, instance: Any, **kwargs: object) -> None:
     from highvram.operations import background
 
     background.prepare(instance)

@@ -5,13 +5,15 @@ import socket
 import sys
 import threading
 import time
-from typing import Any
+from wsgiref.types import WSGIApplication
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+from gunicorn.config import Config
 from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
@@ -67,21 +69,21 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             os._exit(0)
 
 
-def _assign_role(arbiter: Any, worker: Worker) -> None:
+def _assign_role(arbiter: Arbiter, worker: Worker) -> None:
     # After SIGHUP the workers of the earlier configuration are still here, but about to go.
     staying = [other for other in arbiter.WORKERS.values() if other.cfg is worker.cfg]
     worker.background = not settings.REDIS_URL and not any(other.background for other in staying)
 
 
 class _Logger(Logger):  # type: ignore[misc]
-    def setup(self, cfg: Any) -> None:
+    def setup(self, cfg: Config) -> None:
         super().setup(cfg)
         for handler in self.error_log.handlers:
             handler.setFormatter(logs.JsonFormatter())
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self, options: dict[str, object]) -> None:
         self.options = options
         super().__init__()
 
@@ -89,7 +91,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         for key, value in self.options.items():
             self.cfg.set(key, value)
 
-    def load(self) -> Any:
+    def load(self) -> WSGIApplication:
         application = with_whole_bodies(get_wsgi_application())
         get_resolver().reverse_dict  # noqa: B018  (import every view once, before the fork)
         return application

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
 
 from axes.backends import AxesStandaloneBackend
 from axes.models import AccessAttempt
@@ -30,7 +29,7 @@ def address(request: HttpRequest) -> str:
     return client_address(request) or "0.0.0.0"
 
 
-def account_tried(request: HttpRequest, credentials: Mapping[str, Any] | None) -> str:
+def account_tried(request: HttpRequest, credentials: Mapping[str, object] | None) -> str:
     """The opaque id of the account. So its name and address, in any case, share a count and are not stored."""
     given = credentials or {}
     login = str(given.get("username") or given.get("email") or "")
@@ -54,7 +53,7 @@ def locked_out(request: HttpRequest, response: HttpResponse | None, credentials:
 
 
 class LockoutBackend(AxesStandaloneBackend):
-    def authenticate(self, request: HttpRequest | None, **credentials: Any) -> None:
+    def authenticate(self, request: HttpRequest | None, **credentials: object) -> None:
         # Code that checks a password with no request has no address to count.
         if request is not None:
             super().authenticate(request, **credentials)

@@ -18,7 +18,7 @@ PAGE_SIZE, MAX_PAGE_SIZE = 50, 500
 class Body(serializers.Serializer[Any]):
     """The shape of a request. It holds no rules, and refuses a key that it does not know."""
 
-    def to_internal_value(self, data: Any) -> Any:
+    def to_internal_value(self, data: object) -> Any:
         if isinstance(data, Mapping) and (unknown := [key for key in data if key not in self.fields]):
             raise serializers.ValidationError(
                 {key: unknown_key(key, list(self.fields)) for key in unknown[:20]}
@@ -29,21 +29,21 @@ class Body(serializers.Serializer[Any]):
 class ExactText(serializers.CharField):
     """Text as it was sent, even if empty or with NUL in it. Whoever reads it says what is wrong with it."""
 
-    def run_validation(self, data: Any = empty) -> Any:
+    def run_validation(self, data: object = empty) -> Any:
         if data is empty:
             return super().run_validation(data)
         if not isinstance(data, str):
             self.fail("invalid")
         return data
 
-    def get_value(self, dictionary: Mapping[str, Any]) -> Any:
+    def get_value(self, dictionary: Mapping[str, object]) -> object:
         return dictionary.get(self.field_name or "", empty)  # DRF takes an empty form field for a missing one
 
 
 class ExactInteger(serializers.IntegerField):
     """Refuses the "1" and 1.0 that DRF would take for 1."""
 
-    def to_internal_value(self, data: Any) -> int:
+    def to_internal_value(self, data: object) -> int:
         if type(data) is not int:
             self.fail("invalid")
         return data
@@ -58,7 +58,7 @@ class Paging(serializers.Serializer[Any]):
     limit = serializers.IntegerField(min_value=1, max_value=MAX_PAGE_SIZE, default=PAGE_SIZE)
 
 
-def read(shape: type[serializers.Serializer[Any]], data: Any) -> Json:
+def read(shape: type[serializers.Serializer[Any]], data: object) -> Json:
     serializer = shape(data=data)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
@@ -69,7 +69,7 @@ def actor(request: Request) -> User:
     return cast(User, request.user)
 
 
-def page(request: Request, results: Sequence[Any], *, after: str | int | None = None) -> Response:
+def page(request: Request, results: Sequence[object], *, after: str | int | None = None) -> Response:
     """`after` is where the next page starts, if there is one."""
     following = None if after is None else replace_query_param(request.build_absolute_uri(), "after", after)
     return Response({"results": results, "next": following})

@@ -104,7 +104,7 @@ class RequestImpact(ItemView):
     def get(self, request: Request, item_id: int) -> Response:
         """What accepting this would touch, as things stand."""
         item = self.item(request, item_id)
-        found = impact.of_request(item, item.latest().content)
+        found = impact.of_request(item, item.latest().request)
         return Response(
             {
                 "fields": [vars(field) | {"conflicts": field.conflicts} for field in found.fields],

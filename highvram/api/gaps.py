@@ -8,7 +8,6 @@ from rest_framework.views import APIView
 
 from highvram.api.schema import FLAG, TEXT, a_list, an_object
 from records.catalogue.gaps import Gap, gaps
-from records.domain.fields import Json
 
 _STATE = {
     "open": FLAG | {"description": "No source-checked or reproduced record answers it."},
@@ -22,7 +21,7 @@ _GAPS = an_object(
 )
 
 
-def _state(gap: Gap) -> Json:
+def _state(gap: Gap) -> dict[str, object]:
     ids = [record.id for record in gap.records]
     return {"open": gap.open, "reported": gap.reported, "records": ids, "note": gap.note}
 

@@ -103,7 +103,7 @@ class SubmissionDocument(Body):
     version = ExactInteger(min_value=VERSION, max_value=VERSION)
     sources = Sources(min_length=1)
 
-    def run_validation(self, data: Any = empty) -> Any:
+    def run_validation(self, data: object = empty) -> Any:
         try:
             return super().run_validation(data)
         except serializers.ValidationError:

@@ -66,7 +66,7 @@ def _checkpoint(size: int | None) -> Checkpoint:
     return signing.checkpoint(size)
 
 
-def _proof(checkpoint: Checkpoint, hashes: list[bytes]) -> Json:
+def _proof(checkpoint: Checkpoint, hashes: list[bytes]) -> dict[str, object]:
     return {
         "size": checkpoint.size,
         "root": checkpoint.root.hex(),
@@ -75,7 +75,7 @@ def _proof(checkpoint: Checkpoint, hashes: list[bytes]) -> Json:
     }
 
 
-def _line(stored: Stored) -> Json:
+def _line(stored: Stored) -> dict[str, object]:
     return {
         "entry": orjson.Fragment(stored.data),
         "salt": stored.salt and stored.salt.hex(),

@@ -20,7 +20,6 @@ from rest_framework.views import APIView
 from highvram.api.base import ExactText, read
 from highvram.http.bodies import read_body
 from records.domain.errors import Invalid
-from records.domain.fields import Json
 from records.infra.rate_limits import Limit, client_address
 from reviews.intake import jsontext, reading, template
 from reviews.intake.skipped import Skipped
@@ -38,7 +37,7 @@ class Upload(serializers.Serializer[Any]):
     file = serializers.FileField(required=False, allow_empty_file=True)
     text = ExactText(required=False, help_text="Pasted output, if there is no file.")
 
-    def validate(self, attrs: Json) -> Json:
+    def validate(self, attrs: dict[str, object]) -> dict[str, object]:
         if not attrs:
             raise serializers.ValidationError({"file": "Send a file as `file`, or pasted output as `text`."})
         return attrs

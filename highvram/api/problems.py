@@ -1,7 +1,6 @@
 """Every API error is an RFC 9457 document."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
@@ -13,7 +12,7 @@ from highvram.http.errors import as_refusal, problem_response
 from records.domain.errors import Invalid, NotFound, Problem, Refusal, TooLarge, pointer_to
 
 
-def _problems(detail: Any, pointer: str = "") -> Iterator[Problem]:
+def _problems(detail: object, pointer: str = "") -> Iterator[Problem]:
     if isinstance(detail, dict):
         for key, inner in detail.items():
             yield from _problems(
@@ -26,7 +25,7 @@ def _problems(detail: Any, pointer: str = "") -> Iterator[Problem]:
         yield Problem(pointer, str(detail))
 
 
-def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+def handle(error: Exception, context: dict[str, object]) -> HttpResponse | None:
     if isinstance(error, ValidationError):
         return problem_response(Invalid("The input is not valid.", problems=list(_problems(error.detail))))
     if isinstance(error, RequestDataTooBig):

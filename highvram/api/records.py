@@ -14,7 +14,6 @@ from highvram.api.base import Paging, page
 from highvram.api.schema import a_page, ref
 from records import queries
 from records.domain.errors import Invalid
-from records.domain.fields import Json
 from records.domain.records import ERASED_REASON
 from records.proofs.entries import Logged
 from records.queries.as_of import size_as_of
@@ -36,7 +35,7 @@ class RecordQuery(Paging):
 _QUERY = RecordQuery()  # making its fields takes longer than finding a page
 
 
-def _find(asked: tuple[tuple[str, Any], ...]) -> tuple[list[orjson.Fragment], str | None]:
+def _find(asked: tuple[tuple[str, object], ...]) -> tuple[list[orjson.Fragment], str | None]:
     """A page of records, and the id that the next starts after."""
     query = _QUERY.run_validation(dict(asked))
     limit, after, as_of = query.pop("limit"), query.pop("after", ""), query.pop("as_of", "")
@@ -72,9 +71,9 @@ class RecordDetail(APIView):
         return Response(queries.record(record_id).document())
 
 
-def event_json(logged: Logged) -> Json:
+def event_json(logged: Logged) -> dict[str, object]:
     entry, event = logged
-    said: dict[str, Any] = event.body() if event else {"reason": ERASED_REASON}
+    said: dict[str, object] = event.body() if event else {"reason": ERASED_REASON}
     return {
         "index": entry.position,
         "time": entry.time,

@@ -1,7 +1,5 @@
 """The OpenAPI description: the shapes that several routes share, and the errors that any can give."""
 
-from typing import Any
-
 from django.urls import path, reverse
 from django.views.generic import TemplateView
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -41,7 +39,7 @@ def _or_null(schema: Json) -> Json:
     return {"anyOf": [schema, {"type": "null"}]}
 
 
-def _known(kind: Kind) -> Json:
+def _known(kind: Kind[object]) -> Json:
     figure = {"type": "string", "pattern": f"^{FIGURE_PATTERN.pattern}$"}
     choice = {"type": "string", "enum": list(kind.choices)}
     inner = _known(kind.of) if kind.of else {}
@@ -57,7 +55,7 @@ def _known(kind: Kind) -> Json:
     return schemas.get(kind.name, TEXT)
 
 
-def _published(member: Kind | Shape) -> Json:
+def _published(member: Kind[object] | Shape) -> Json:
     """As it is given out: every key present, and null if unknown."""
     if isinstance(member, Shape):
         return an_object(**{key: _published(inner) for key, inner in member.members.items()})
@@ -88,7 +86,7 @@ def _components() -> Json:
     return {"Record": record, "Event": event, "Problem": problem}
 
 
-def complete(result: Json, **kwargs: Any) -> Json:
+def complete(result: Json, **kwargs: object) -> Json:
     """A drf-spectacular hook, run on the finished description."""
     result["components"].setdefault("schemas", {}).update(_components())
     content = {"application/problem+json": {"schema": ref("Problem")}}
@@ -111,7 +109,7 @@ class TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-ca
     target_class = "highvram.api.authentication.TokenAuthentication"
     name = "token"
 
-    def get_security_definition(self, auto_schema: Any) -> Json:
+    def get_security_definition(self, auto_schema: object) -> Json:
         return {
             "type": "apiKey",
             "in": "header",

@@ -1,5 +1,6 @@
 """Numbered snapshots, exports of a past moment, and their files."""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.core.files.storage import default_storage
@@ -40,7 +41,7 @@ _SNAPSHOT_SHAPE, _EXPORT_SHAPE = (
 _ZIP = {(200, "application/zip"): {"type": "string", "format": "binary"}}
 
 
-def _json(request: Request, row: Snapshot | Export, facts: Json, route: str) -> Json:
+def _json(request: Request, row: Snapshot | Export, facts: Iterable[str], route: str) -> dict[str, object]:
     download = request.build_absolute_uri(reverse(f"api:{route}-download", args=[row.pk]))
     return {key: getattr(row, key) for key in facts} | {
         "progress": row.progress if row.status == Snapshot.Status.BUILDING else None,
@@ -49,11 +50,11 @@ def _json(request: Request, row: Snapshot | Export, facts: Json, route: str) -> 
     }
 
 
-def snapshot_json(request: Request, snapshot: Snapshot) -> Json:
+def snapshot_json(request: Request, snapshot: Snapshot) -> dict[str, object]:
     return _json(request, snapshot, _SNAPSHOT, "snapshot")
 
 
-def export_json(request: Request, export: Export) -> Json:
+def export_json(request: Request, export: Export) -> dict[str, object]:
     url = request.build_absolute_uri(reverse("api:export", args=[export.pk]))
     return _json(request, export, _EXPORT, "export") | {"url": url}
 

@@ -1,7 +1,7 @@
 """The desk's place in the admin. Nothing here saves a model: every change is a call to a service."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
@@ -29,7 +29,7 @@ class DeskAdmin(ReadOnlyAdmin):
     actions = None
 
     def _shown(self, view: View) -> View:
-        def permitted(request: HttpRequest, **given: Any) -> HttpResponse:
+        def permitted(request: HttpRequest, **given: object) -> HttpResponse:
             if not self.has_view_permission(request):
                 raise PermissionDenied
             request.current_app = self.admin_site.name
@@ -44,13 +44,15 @@ class DeskAdmin(ReadOnlyAdmin):
         ]
         return ours + super().get_urls()
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+    def changelist_view(self, request: HttpRequest, extra_context: object = None) -> HttpResponse:
         if listing := type(self).listing:
             return self._shown(listing)(request)
         plain = {"title": str(self.opts.verbose_name_plural).capitalize(), "is_nav_sidebar_enabled": False}
         return super().changelist_view(request, plain)
 
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: object, **kwargs: object
+    ) -> HttpResponse:
         if self.numbered and not (object_id.isascii() and object_id.isdigit() and len(object_id) < 19):
             raise Http404
         return self._shown(type(self).detail)(request, key=int(object_id) if self.numbered else object_id)

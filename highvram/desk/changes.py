@@ -1,13 +1,15 @@
 """What changed between the version that a moderator saw and the one that stands."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from records import queries as records
 from records.domain import display
+from records.domain.content import FieldChange
 from records.domain.errors import NotFound
-from records.domain.fields import FIELDS, Json, differences
+from records.domain.fields import FIELDS, differences
 from records.domain.records import Record
+from reviews.domain.content import SubmittedSource, is_correction, is_submission
 from reviews.intake.document import contents
 from reviews.models import Item
 from reviews.queries.prior_acceptances import content_at
@@ -22,7 +24,7 @@ class Change(NamedTuple):
     new: str
 
 
-def _field(path: str, old: Any, new: Any, lead: str = "") -> Change:
+def _field(path: str, old: object, new: object, lead: str = "") -> Change:
     return Change(lead + display.field(path), display.value(old, path), display.value(new, path))
 
 
@@ -31,18 +33,18 @@ def of_item(item: Item, seen: int) -> list[Change]:
         return []
     old, new = content_at(item, seen), content_at(item, item.version)
     changes = [
-        Change(title, display.value(old[key]), display.value(new[key]))
+        Change(title, display.value(old.get(key)), display.value(new.get(key)))
         for key, title in _ITEM_KEYS.items()
         if old.get(key) != new.get(key)
     ]
-    if item.kind == Item.Kind.SUBMISSION:
+    if is_submission(old) and is_submission(new):
         changes += _rows(old["document"]["sources"], new["document"]["sources"])
-    elif item.kind == Item.Kind.CORRECTION:
+    elif is_correction(old) and is_correction(new):
         changes += _proposals(old["changes"], new["changes"])
     return list(dict.fromkeys(changes))
 
 
-def _rows(old: list[Json], new: list[Json]) -> Iterator[Change]:
+def _rows(old: list[SubmittedSource], new: list[SubmittedSource]) -> Iterator[Change]:
     before, after = ({row["id"]: row for row in contents(sources)} for sources in (old, new))
     for name in before | after:
         if name in before and name in after:
@@ -57,7 +59,7 @@ def _rows(old: list[Json], new: list[Json]) -> Iterator[Change]:
         yield Change("Raw output", "Another text", "As shown below")
 
 
-def _proposals(old: Json, new: Json) -> Iterator[Change]:
+def _proposals(old: dict[str, FieldChange], new: dict[str, FieldChange]) -> Iterator[Change]:
     for path in old | new:
         said = [display.value(side[path]["new"], path) if path in side else _ABSENT for side in (old, new)]
         if said[0] != said[1]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from records import queries as records
 from records.domain import labels
-from records.domain.fields import FIELDS, IDENTIFIERS, Json, is_known, value_at
+from records.domain.content import Content
+from records.domain.fields import FIELDS, IDENTIFIERS, is_known, value_at
 from records.domain.records import Record
 from reviews import queries
+from reviews.domain.content import StoredFinding, SubmissionDocument, SubmittedSource
 from reviews.intake.document import contents
 from reviews.models import Item, Outcome
 
@@ -35,7 +37,7 @@ _MAX_COMPARED = 8
 
 class Fact(NamedTuple):
     path: str
-    value: Any
+    value: object
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Setup:
     unknown: list[str]
     also_unknown: list[str]
 
-    def own(self, content: Json) -> list[Fact]:
+    def own(self, content: Content) -> list[Fact]:
         """What sets one row apart. An unknown is worth a mention only where it matters."""
         facts = (Fact(path, value_at(content, path)) for path in self.varying)
         return [fact for fact in facts if is_known(fact.value) or fact.path in _IMPORTANT - _LENGTHS]
@@ -56,7 +58,7 @@ class Setup:
 _LENGTHS = {"profile.workload.prompt_tokens", "profile.workload.generated_tokens"}
 
 
-def setup_of(rows: Sequence[Json]) -> Setup:
+def setup_of(rows: Sequence[Content]) -> Setup:
     setup = Setup([], [], [], [])
     for path in DETAILS:
         first = value_at(rows[0], path)
@@ -71,7 +73,7 @@ def setup_of(rows: Sequence[Json]) -> Setup:
 
 @dataclass(frozen=True)
 class Row:
-    content: Json
+    content: Content
     facts: list[Fact]
     codes: list[str]
     outcome: Outcome | None
@@ -80,12 +82,12 @@ class Row:
 
 @dataclass(frozen=True)
 class Source:
-    cited: Json
+    cited: SubmittedSource
     setup: Setup
     rows: list[Row]
 
 
-def sources(item: Item, document: Json) -> list[Source]:
+def sources(item: Item, document: SubmissionDocument) -> list[Source]:
     outcomes = queries.row_outcomes(item)
     undecided = set(queries.undecided_rows(item) if item.is_open else ())
     codes: dict[str, dict[str, None]] = {}
@@ -109,11 +111,11 @@ def sources(item: Item, document: Json) -> list[Source]:
     return laid_out
 
 
-def missing_for_source_check(rows: Sequence[Json]) -> list[str]:
+def missing_for_source_check(rows: Sequence[Content]) -> list[str]:
     return list(dict.fromkeys(need for row in rows for need in labels.missing_for_source_check(Record(row))))
 
 
-def published_at_same_url(document: Json) -> list[Record]:
+def published_at_same_url(document: SubmissionDocument) -> list[Record]:
     """One record of each published source that a submission could be added to."""
     source, *more = document["sources"]
     keys = [] if more or not source["url"] else records.sources_at_url(source["url"])[:5]
@@ -124,20 +126,20 @@ def published_at_same_url(document: Json) -> list[Record]:
 
 class Line(NamedTuple):
     path: str
-    ours: Any
-    theirs: Any
+    ours: object
+    theirs: object
 
     @property
     def differs(self) -> bool:
-        return bool(self.ours != self.theirs)
+        return self.ours != self.theirs
 
 
 @dataclass(frozen=True)
 class Pair:
     """One of this submission's rows beside a published record, or a row of another submission."""
 
-    ours: Json
-    theirs: Json
+    ours: Content
+    theirs: Content
     record: Record | None = None
     item: Item | None = None
 
@@ -148,7 +150,7 @@ class Pair:
         return [line for line in lines if is_known(line.ours) or is_known(line.theirs)]
 
 
-def _nearest(ours: Sequence[Json], theirs: Sequence[Json]) -> tuple[Json, Json]:
+def _nearest(ours: Sequence[Content], theirs: Sequence[Content]) -> tuple[Content, Content]:
     by_figure = {(row["metric"], row["value"]): row for row in theirs}
     by_metric = {row["metric"]: row for row in theirs}
     for row in ours:
@@ -159,14 +161,14 @@ def _nearest(ours: Sequence[Json], theirs: Sequence[Json]) -> tuple[Json, Json]:
     )
 
 
-def findings(item: Item, rows: Sequence[Json]) -> Iterator[tuple[Json, list[Pair]]]:
+def findings(item: Item, rows: Sequence[Content]) -> Iterator[tuple[StoredFinding, list[Pair]]]:
     """Each finding, with what it compared set side by side. Only the first few get that."""
     record_ids = [name for finding in item.findings for name in finding["records"][:2]][:_MAX_COMPARED]
     item_ids = [number for finding in item.findings for number in finding["items"][:2]][:_MAX_COMPARED]
     published = records.records_by_id(record_ids)
     others = Item.objects.filter(kind=Item.Kind.SUBMISSION).in_bulk(item_ids)
     theirs = {
-        number: list(contents(other.latest().content["document"]["sources"]))
+        number: list(contents(other.latest().submission["document"]["sources"]))
         for number, other in others.items()
     }
     for finding in item.findings:

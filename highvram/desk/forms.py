@@ -1,5 +1,6 @@
 """The shape of what the desk's pages send. Whether it is allowed is for the services to say."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -61,11 +62,11 @@ class RecordAction(Reasons):
     other = OptionalText()
 
 
-def _choice(choices: Any) -> forms.ChoiceField:
+def _choice(choices: Iterable[tuple[str, object]]) -> forms.ChoiceField:
     return forms.ChoiceField(required=False, choices=choices)
 
 
-def _named(values: Any) -> list[tuple[str, str]]:
+def _named(values: Iterable[str]) -> list[tuple[str, str]]:
     return [(value, value.capitalize()) for value in values]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from digest.models import Issue
 from digest.queries import issues_showing
-from records.domain.fields import Json
+from reviews.domain.content import RequestContent
 from reviews.models import Item
 from reviews.queries import impact
 
@@ -14,7 +14,7 @@ class ImpactWithIssues(impact.Impact):
     issues: list[Issue]
 
 
-def of_request(item: Item, content: Json) -> ImpactWithIssues:
+def of_request(item: Item, content: RequestContent) -> ImpactWithIssues:
     found = impact.of_request(item, content)
     return ImpactWithIssues(
         **vars(found), issues=issues_showing(change.before.id for change in found.records)

@@ -1,19 +1,20 @@
 """The admin's form for a redaction: a field for each piece of text in the record."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django import forms
 from django.forms import BoundField
+from django.http import QueryDict
 
 from records.domain.corrections import CORRECTABLE
-from records.domain.fields import FIELDS, Json
+from records.domain.fields import FIELDS
 from records.domain.records import Record
 
 
-def _textarea(label: str, help_text: str = "", **options: Any) -> forms.CharField:
+def _textarea(label: str, help_text: str = "", initial: str | None = None) -> forms.CharField:
     widget = forms.Textarea({"rows": 2, "spellcheck": "false"})
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget, **options)
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget, initial=initial)
 
 
 def _lines(text: str) -> str:
@@ -44,7 +45,7 @@ class RedactionForm(forms.Form):
     reason = _textarea("Public reason", "Shown in the history of each record. Do not quote the text.")
     private_note = _textarea("Private note", "For moderators only.")
 
-    def __init__(self, record: Record, data: Any = None) -> None:
+    def __init__(self, record: Record, data: QueryDict | None = None) -> None:
         super().__init__(data, initial={"revision": record.revision}, label_suffix="")
         self.pieces = {f"piece_{number}": piece for number, piece in enumerate(_pieces(record))}
         for name, (path, place, text) in self.pieces.items():
@@ -63,10 +64,10 @@ class RedactionForm(forms.Form):
     def setup_is_edited(self) -> bool:
         return self.is_bound and not all(map(_is_prose, self.changes()))
 
-    def changes(self) -> Json:
+    def changes(self) -> dict[str, object]:
         typed = {name: _lines(self.data.get(name, piece.text)) for name, piece in self.pieces.items()}
         edited = {name for name, piece in self.pieces.items() if typed[name] != _lines(piece.text)}
-        changes: Json = {}
+        changes: dict[str, object] = {}
         for path in dict.fromkeys(piece.path for name, piece in self.pieces.items() if name in edited):
             texts = {
                 piece.place: typed[name] if name in edited else piece.text

@@ -5,7 +5,6 @@ import logging
 import sqlite3
 import sys
 from http import HTTPStatus
-from typing import Any
 
 from django.conf import settings
 from django.contrib.sessions import middleware as sessions
@@ -103,7 +102,7 @@ class RefusalMiddleware(MiddlewareMixin):
 
 
 @receiver(got_request_exception)
-def _note_refusal(*, request: HttpRequest | None, **kwargs: Any) -> None:
+def _note_refusal(*, request: HttpRequest | None, **kwargs: object) -> None:
     """Django makes a 500 of whatever a middleware raises, and tells other middleware only through this."""
     if request is not None and (refusal := as_refusal(sys.exception())):
         request.META[REFUSAL] = refusal

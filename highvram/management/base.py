@@ -1,9 +1,8 @@
 """What every command shares: plain refusals, a site that is ready, and progress on a terminal."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError
@@ -21,10 +20,10 @@ from records.infra.progress import Progress, silent
 class SiteCommand(BaseCommand):
     requires_system_checks: list[str] = []
 
-    def needs_site(self, options: dict[str, Any]) -> bool:
+    def needs_site(self, options: Mapping[str, object]) -> bool:
         return True
 
-    def execute(self, *args: Any, **options: Any) -> Any:
+    def execute(self, *args: object, **options: object) -> str | None:
         try:
             if self.needs_site(options):
                 must_be_ready()

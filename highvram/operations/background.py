@@ -40,11 +40,11 @@ def prepare(worker: Any) -> None:
         threading.Thread(target=_sweep, daemon=True).start()
 
 
-def _stop_taking_jobs(**kwargs: Any) -> None:
+def _stop_taking_jobs(**kwargs: object) -> None:
     jobs.stop()
 
 
-def _wait_for_jobs(**kwargs: Any) -> None:
+def _wait_for_jobs(**kwargs: object) -> None:
     jobs.stop(GRACE_SECONDS)
 
 

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import orjson
@@ -32,7 +32,23 @@ FORMAT, VERSION, MANIFEST = "highvram.backup", 1, "manifest.json"
 _CHECKPOINTS, _DISPOSABLE = "checkpoints", "exports"
 
 
-def write(path: Path, progress: Progress = silent) -> dict[str, Any]:
+class Table(TypedDict):
+    columns: list[str]
+    rows: int
+
+
+class Manifest(TypedDict):
+    format: str
+    version: int
+    release: str
+    made: str
+    log_size: int
+    log_root: str
+    migrations: list[tuple[str, str]]  # app and name; lists, once read back from JSON
+    tables: dict[str, Table]
+
+
+def write(path: Path, progress: Progress = silent) -> Manifest:
     """Safe while the site is in use. Returns the manifest."""
     installation.must_exist()
     _must_be_a_safe_place(path)
@@ -89,11 +105,11 @@ def _add_files(archive: ZipFile, names: Iterator[str], progress: Progress) -> No
         progress("Copying files", done, None)
 
 
-def _add_tables(archive: ZipFile, progress: Progress) -> dict[str, Any]:
+def _add_tables(archive: ZipFile, progress: Progress) -> Manifest:
     loader = installation.migrations().loader
     applied = sorted(loader.applied_migrations.keys() & loader.graph.nodes.keys())
     tree, _ = store.head()
-    described = {}
+    described: dict[str, Table] = {}
     for table, model in sorted(dump.stored_models(loader.project_state(applied).apps).items()):
         rows = 0
         with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as member:

@@ -1,13 +1,11 @@
 """File storage in an S3-compatible bucket."""
 
-from typing import Any
-
 from botocore.config import Config
 from storages.backends.s3 import S3Storage
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
-    def get_default_settings(self) -> dict[str, Any]:
+    def get_default_settings(self) -> dict[str, object]:
         return {
             **super().get_default_settings(),
             "file_overwrite": True,

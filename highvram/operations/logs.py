@@ -4,20 +4,19 @@ import logging
 import re
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import Any
 
 import orjson
 
 # Keys of `request.META`. No header can set them: a header's key starts with HTTP_.
 REQUEST_ID, REFUSAL = "highvram.request_id", "highvram.refusal"
-current_request: ContextVar[Any] = ContextVar("current_request", default=None)
+current_request: ContextVar[object] = ContextVar("current_request", default=None)
 
 _URL = re.compile(r"""\b([a-z][a-z0-9+]{1,15}://)(?:[^/\s]*@)?([^/?#\s'"]*)[^\s'"]*""")
 _PATH = re.compile(r"""(?<![\w:/])/[^\s'"]+""")
 _QUOTE_PATHS = ("django.", "gunicorn.")
 
 
-def _scrubbed(text: str, request: Any) -> str:
+def _scrubbed(text: str, request: object) -> str:
     text = _URL.sub(r"\1\2", text)
     if match := getattr(request, "resolver_match", None):
         for argument in map(str, (*match.args, *match.kwargs.values())):

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import cast
 from zipfile import BadZipFile, ZipFile
 
 import orjson
@@ -22,7 +22,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from highvram import installation
-from highvram.operations.backups import FORMAT, MANIFEST, VERSION
+from highvram.operations.backups import FORMAT, MANIFEST, VERSION, Manifest
 from records.domain.errors import Corrupt, Invalid, NotAllowed
 from records.infra.db import dump
 from records.infra.files import write_secret
@@ -32,7 +32,7 @@ from records.log import integrity
 _MANIFEST_SHAPE = {"made": str, "log_size": int, "log_root": str, "migrations": list, "tables": dict}
 
 
-def restore(path: Path, progress: Progress = silent) -> dict[str, Any]:
+def restore(path: Path, progress: Progress = silent) -> Manifest:
     """Returns the backup's manifest. On any failure, nothing is left behind."""
     with _opened(path) as archive, ExitStack() as undo:
         manifest = _manifest(archive)
@@ -65,7 +65,7 @@ def _opened(path: Path) -> Iterator[ZipFile]:
         raise Corrupt(f"{path} is damaged, or is not a backup: {error}") from None
 
 
-def _manifest(archive: ZipFile) -> dict[str, Any]:
+def _manifest(archive: ZipFile) -> Manifest:
     manifest = orjson.loads(archive.read(MANIFEST)) if MANIFEST in archive.namelist() else None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise Invalid(f"{archive.filename} is not a backup. `highvram backup` makes one.")
@@ -77,7 +77,7 @@ def _manifest(archive: ZipFile) -> dict[str, Any]:
     for name in archive.namelist():
         if {"", ".", ".."} & set(name.removesuffix("/").split("/")):
             raise Corrupt(f"The backup names a file outside itself: {name!r}")
-    return manifest
+    return cast(Manifest, manifest)
 
 
 def _members(archive: ZipFile, folder: str) -> list[str]:
@@ -126,7 +126,7 @@ def _restore_keys(keys: dict[Path, str], undo: ExitStack) -> None:
             )
 
 
-def _restore_tables(archive: ZipFile, manifest: dict[str, Any], progress: Progress) -> None:
+def _restore_tables(archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
     executor = MigrationExecutor(connection)
     applied = {(app, name) for app, name in manifest["migrations"]}
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes())

@@ -47,10 +47,12 @@ class Receipt:
         return TURNS.get(self.item.status)
 
     @property
-    def findings(self) -> list[Json]:
+    def findings(self) -> list[dict[str, object]]:
         """`items` names other people's submissions."""
         hidden = () if self.for_moderator else ("items",)
-        return [{key: found[key] for key in found if key not in hidden} for found in self.item.findings]
+        return [
+            {key: value for key, value in found.items() if key not in hidden} for found in self.item.findings
+        ]
 
     @property
     def rows(self) -> dict[str, Outcome]:

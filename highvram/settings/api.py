@@ -1,8 +1,6 @@
 """The REST API."""
 
-from typing import Any
-
-REST_FRAMEWORK: dict[str, Any] = {
+REST_FRAMEWORK: dict[str, object] = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "highvram.api.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
@@ -14,7 +12,7 @@ REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "highvram.api.problems.handle",
 }
-SPECTACULAR_SETTINGS: dict[str, Any] = {
+SPECTACULAR_SETTINGS: dict[str, object] = {
     "TITLE": "HighVRAM",
     "DESCRIPTION": "Cited measurements of local AI hardware. Published data needs no account. Figures are "
     "decimal strings, as their sources printed them, and what is unknown is null.",

@@ -5,10 +5,10 @@ from importlib.resources import files
 
 from django.conf import settings
 
-from records.domain.fields import Json
 from records.log import store
 from records.models import Snapshot
 from records.snapshots import sealing
+from reviews.domain.content import SubmittedSource
 from reviews.intake.files import read_sources
 from reviews.models import Item
 from reviews.services import loading
@@ -26,7 +26,7 @@ _CITED = {
 }
 
 
-def sources(name: str) -> Iterator[Json]:
+def sources(name: str) -> Iterator[SubmittedSource]:
     with files(__name__).joinpath(name).open("rb") as file:
         yield from read_sources(file, name)
 

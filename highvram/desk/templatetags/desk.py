@@ -1,6 +1,5 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import Any
 
 from django import template
 from django.utils import timezone
@@ -8,6 +7,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from records.domain import display
+from records.domain.content import Observation
 from records.domain.records import Record
 from records.domain.values import counted
 from reviews.domain.workflow import State
@@ -43,7 +43,7 @@ def age(span: timedelta | datetime) -> str:
 
 
 @register.simple_tag
-def printed(of: Record | Mapping[str, Any]) -> SafeString:
+def printed(of: Record | Observation) -> SafeString:
     """A figure without thousands separators, so that it can be searched for in its source."""
     text = display.figure(of.content if isinstance(of, Record) else of).replace(",", "")
     return format_html('<span class="figure">{}</span>', text)
@@ -71,5 +71,5 @@ def codes(item: Item) -> list[str]:
 
 
 @register.filter
-def at(mapping: Mapping[str, Any], key: str) -> Any:
+def at(mapping: Mapping[str, object], key: str) -> object:
     return mapping.get(key, "")

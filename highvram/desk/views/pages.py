@@ -1,7 +1,6 @@
 """What the desk's views share."""
 
 from collections.abc import Callable
-from typing import Any
 
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
@@ -15,7 +14,7 @@ from records.domain.values import shown
 from reviews.models import Decision
 from reviews.models.decisions import CannedReason
 
-Context = dict[str, Any]
+Context = dict[str, object]
 
 
 def page(request: HttpRequest, name: str, context: Context, refusal: Refusal | None = None) -> HttpResponse:

@@ -1,6 +1,6 @@
 """Redacting from the admin: a preview of what it would erase, then the redaction."""
 
-from typing import Any, cast
+from typing import TypedDict, cast
 
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
@@ -25,7 +25,13 @@ _SCOPES = {
 }
 
 
-def _preview_context(plan: Plan) -> dict[str, Any]:
+class _Arguments(TypedDict):
+    seen: int
+    changes: dict[str, object]
+    text: list[str]
+
+
+def _preview_context(plan: Plan) -> dict[str, object]:
     return {
         "plan": plan,
         "phrases": [(phrase.text, _SCOPES[phrase.reach]) for phrase in plan.search.phrases],
@@ -34,7 +40,7 @@ def _preview_context(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _arguments(form: RedactionForm) -> dict[str, Any]:
+def _arguments(form: RedactionForm) -> _Arguments:
     if not form.is_valid():
         problems = [Problem(name, str(errors[0])) for name, errors in form.errors.items()]
         raise Invalid("The input is not valid.", problems=problems)

@@ -1,6 +1,7 @@
 """The review screen: everything about one item, and the decision on it."""
 
 from dataclasses import replace
+from typing import TypedDict
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -14,9 +15,9 @@ from highvram.desk.views.pages import Context, refusal_from
 from highvram.desk.views.queue import DONE, item_url, queue_of
 from records.domain import corrections
 from records.domain.errors import Refusal, Stale
-from records.domain.fields import Json
 from reviews import queries
 from reviews.domain import workflow
+from reviews.domain.content import RequestContent, SubmissionContent, is_correction
 from reviews.domain.workflow import Move
 from reviews.models import Item
 from reviews.queries.decisions import last_decision
@@ -29,6 +30,12 @@ from reviews.services import conversation, deciding, reversing, triage
 _MAX_ROW_REASONS = 400
 
 
+class _About(TypedDict):
+    actor: User
+    item_id: int
+    seen: int
+
+
 def screen(request: HttpRequest, key: int) -> HttpResponse:
     return pages.form_page(
         request, "review", lambda: _act(request, key), lambda refusal: _read(request, key, refusal)
@@ -37,7 +44,7 @@ def screen(request: HttpRequest, key: int) -> HttpResponse:
 
 def _act(request: HttpRequest, item_id: int) -> HttpResponse:
     action, seen = request.POST.get("action", ""), forms.read(forms.Seen, request.POST)["version"]
-    about: Json = {"actor": signed_in(request), "item_id": item_id, "seen": seen}
+    about: _About = {"actor": signed_in(request), "item_id": item_id, "seen": seen}
     if action in workflow.DECISIONS:
         return _decide(request, action, about)
     if action == "claim":
@@ -55,7 +62,7 @@ def _act(request: HttpRequest, item_id: int) -> HttpResponse:
     return redirect(item_url(request, item))
 
 
-def _decide(request: HttpRequest, action: str, about: Json) -> HttpResponse:
+def _decide(request: HttpRequest, action: str, about: _About) -> HttpResponse:
     given, shown = forms.read(forms.Verdict, request.POST), queue_of(request)
     if action == Move.ACCEPT:
         why = {row: request.POST.get(f"why:{row}", "").strip() for row in request.POST.getlist("refuse")}
@@ -73,11 +80,11 @@ def _decide(request: HttpRequest, action: str, about: Json) -> HttpResponse:
 def _read(request: HttpRequest, item_id: int, refusal: Refusal | None) -> Context:
     user, shown = signed_in(request), queue_of(request)
     item = queries.item_for(user, item_id)
-    content, timeline = item.latest().content, _timeline(user, item)
-    context = {
+    latest, timeline = item.latest(), _timeline(user, item)
+    context: Context = {
         "title": f"{item}: {item.title}",
         "item": item,
-        "content": content,
+        "content": latest.content,
         "timeline": timeline,
         "next": shown.next_free(item),
         "previous": shown.next_free(item, backwards=True),
@@ -85,9 +92,9 @@ def _read(request: HttpRequest, item_id: int, refusal: Refusal | None) -> Contex
         **_allowed_actions(user, item),
     }
     if item.kind == Item.Kind.SUBMISSION:
-        context |= _submission(request, item, content)
+        context |= _submission(request, item, latest.submission)
     else:
-        context |= _request(user, item, content)
+        context |= _request(user, item, latest.request)
     if isinstance(refusal, Stale) and (seen := pages.posted_number(request, "version")) != item.version:
         since = [step for step in timeline if (step.version or 0) + (step.kind in _ON_A_VERSION) > seen]
         context |= {"changed": changes.of_item(item, seen), "since": since}
@@ -117,7 +124,7 @@ def _allowed_actions(user: User, item: Item) -> Context:
     }
 
 
-def _submission(request: HttpRequest, item: Item, content: Json) -> Context:
+def _submission(request: HttpRequest, item: Item, content: SubmissionContent) -> Context:
     sources = evidence.sources(item, content["document"])
     rows = [row for source in sources for row in source.rows]
     undecided = [row.content for row in rows if row.undecided]
@@ -134,15 +141,16 @@ def _submission(request: HttpRequest, item: Item, content: Json) -> Context:
     }
 
 
-def _request(user: User, item: Item, content: Json) -> Context:
+def _request(user: User, item: Item, content: RequestContent) -> Context:
     found = impact.of_request(item, content)
+    category = content["category"] if is_correction(content) else None
     after = [change.after.content for change in found.records[:1]]
     needs = evidence.missing_for_source_check(after)
     barred = refusal_from(lambda: require_can_moderate(user, found.record))
     return {
         "impact": found,
         "setup": evidence.setup_of([found.record.content]),
-        "category": corrections.CATEGORIES.get(content.get("category", "")),
+        "category": corrections.CATEGORIES.get(category or ""),
         "findings": list(evidence.findings(item, after)),
         "check_needs": needs if item.kind == Item.Kind.CORRECTION else [],
         "can_check": item.kind == Item.Kind.CORRECTION and after and not needs and not barred,

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from time import sleep
@@ -30,7 +31,7 @@ class Command(SiteCommand):
         depth.add_argument("--copy", type=Path, metavar="FILE", help="keep a full copy of the log here")
         depth.add_argument("--quick", action="store_true", help="check the proof, and read no entries")
 
-    def needs_site(self, options: dict[str, Any]) -> bool:
+    def needs_site(self, options: Mapping[str, object]) -> bool:
         return False
 
     def handle(self, **options: Any) -> None:

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ class Command(SiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
 
-    def needs_site(self, options: dict[str, Any]) -> bool:
+    def needs_site(self, options: Mapping[str, object]) -> bool:
         return False  # it also takes a database that is yet to be upgraded
 
     def handle(self, **options: Any) -> None:

@@ -1,5 +1,3 @@
-from typing import Any
-
 from highvram.celery import app
 from highvram.management.base import SiteCommand
 from highvram.operations import background
@@ -8,6 +6,6 @@ from highvram.operations import background
 class Command(SiteCommand):
     help = "Run the schedule. Needs REDIS_URL; one is enough, and a second does no harm."
 
-    def handle(self, **options: Any) -> None:
+    def handle(self, **options: object) -> None:
         background.must_have_broker()
         app.start(["--quiet", "beat"])

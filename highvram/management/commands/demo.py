@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
@@ -30,7 +31,7 @@ def _logins() -> dict[str, str]:
 class Command(serve.Command):
     help = "Set up a site with the starter data, one account per role and a first digest, then serve it."
 
-    def needs_site(self, options: dict[str, Any]) -> bool:
+    def needs_site(self, options: Mapping[str, object]) -> bool:
         return False
 
     def handle(self, **options: Any) -> None:

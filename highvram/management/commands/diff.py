@@ -1,6 +1,6 @@
 import json
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from records.snapshots.format.contents import Contents
 from records.snapshots.format.verify import verify
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     return "unknown" if value is None else json.dumps(value, ensure_ascii=False)
 
 
@@ -51,7 +51,7 @@ class Command(SiteCommand):
         parser.add_argument("--key", help="verify both files with this key first")
         add_size_limit(parser)
 
-    def needs_site(self, options: dict[str, Any]) -> bool:
+    def needs_site(self, options: Mapping[str, object]) -> bool:
         return False
 
     def handle(self, **options: Any) -> None:

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
@@ -19,7 +20,7 @@ class Command(SiteCommand):
         )
         parser.add_argument("--force", action="store_true", help="although no signed entry is lost")
 
-    def needs_site(self, options: dict[str, Any]) -> bool:
+    def needs_site(self, options: Mapping[str, object]) -> bool:
         return False  # the keys, by which a site is known, may be the very thing that is lost
 
     def handle(self, **options: Any) -> None:

@@ -1,6 +1,7 @@
 import json
 import sys
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, Any
@@ -20,7 +21,7 @@ def opened(name: str) -> AbstractContextManager[IO[bytes]]:
 class Command(SiteCommand):
     help = "Print the submission document for tool output, CSV, xlsx or JSON. Needs no site."
 
-    def needs_site(self, options: dict[str, Any]) -> bool:
+    def needs_site(self, options: Mapping[str, object]) -> bool:
         return False
 
     def add_arguments(self, parser: ArgumentParser) -> None:

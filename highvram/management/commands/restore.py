@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ class Command(SiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
 
-    def needs_site(self, options: dict[str, Any]) -> bool:
+    def needs_site(self, options: Mapping[str, object]) -> bool:
         return False
 
     def handle(self, **options: Any) -> None:

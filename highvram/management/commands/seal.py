@@ -1,5 +1,3 @@
-from typing import Any
-
 from highvram.management.base import SiteCommand
 from records.snapshots import sealing
 
@@ -7,7 +5,7 @@ from records.snapshots import sealing
 class Command(SiteCommand):
     help = "Seal the next numbered snapshot."
 
-    def handle(self, **options: Any) -> None:
+    def handle(self, **options: object) -> None:
         with self.progress() as progress:
             snapshot = sealing.seal_now(progress=progress)
         self.stdout.write(

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ class Command(SiteCommand):
         parser.add_argument("--key", help="the verifier key of the site that made FILE")
         add_size_limit(parser)
 
-    def needs_site(self, options: dict[str, Any]) -> bool:
+    def needs_site(self, options: Mapping[str, object]) -> bool:
         return options["file"] is None and options["key"] is None
 
     def handle(self, **options: Any) -> None:

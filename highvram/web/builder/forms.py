@@ -8,7 +8,7 @@ from highvram.accounts.models import User
 from highvram.accounts.on_behalf import resolve_on_behalf_of
 from highvram.http.bodies import read_body
 from records.domain.errors import Invalid
-from records.domain.fields import Json
+from reviews.domain.content import SubmissionDocument
 from reviews.intake import document, reading
 from reviews.intake.skipped import Skipped
 
@@ -62,7 +62,7 @@ class PlainForm(Filing):
 
     field_order = ("text", "file", "url", "title", "author", "hardware", "model", "runtime")
 
-    def read(self) -> tuple[Json, list[Skipped]]:
+    def read(self) -> tuple[SubmissionDocument, list[Skipped]]:
         """The document as read, with its blanks filled from the other fields."""
         given = self.cleaned_data
         if given["file"]:

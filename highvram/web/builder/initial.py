@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from highvram.accounts.current_user import signed_in
 from records import queries as records
 from records.catalogue import gaps, nearest
+from records.domain.content import Source
 from records.domain.errors import NotAllowed, NotFound
 from records.domain.fields import Json
 from records.domain.names import spelling
@@ -26,20 +27,25 @@ _TEST = {
 }
 
 
+def _draft(source: Json) -> Json:
+    """Not yet a `SubmissionDocument`: the keys that nobody has filled in are absent."""
+    return {**document_of([]), "sources": [source]}
+
+
 @dataclass(frozen=True)
 class Initial:
     """Each `key` has its own draft in the browser, so that following a link overwrites none."""
 
     key: str = "new"
     title: str = "Submit figures"
-    document: Json = field(default_factory=lambda: document_of([{"profiles": [{"observations": [{}]}]}]))
-    add_to: Json | None = None
+    document: Json = field(default_factory=lambda: _draft({"profiles": [{"observations": [{}]}]}))
+    add_to: Source | None = None
     item: Item | None = None
     gap: gaps.Gap | None = None
     needs: tuple[str, ...] = ()
 
 
-def published_source(key: str) -> Json:
+def published_source(key: str) -> Source:
     found = records.is_source(key) and records.records_in(Revision.objects.at().filter(source_key=key)[:1])
     if not found:
         raise NotFound(f"There is no published source {shown(key)}.")
@@ -48,8 +54,8 @@ def published_source(key: str) -> Json:
 
 def _adding_to(key: str) -> Initial:
     source = published_source(key)
-    cited = sparse({part: source[part] for part in ("title", "author", "url")})
-    document = document_of([cited | {"profiles": [{"observations": [{}]}]}])
+    cited = sparse({part: source.get(part) for part in ("title", "author", "url")})
+    document = _draft(cited | {"profiles": [{"observations": [{}]}]})
     return Initial(f"add:{key}", f"Add to {source['title'] or key}", document, add_to=source)
 
 
@@ -63,12 +69,12 @@ def _amending(request: HttpRequest, number: str) -> Initial:
     if request.method != "POST":  # a retry must still reach its receipt
         workflow.after(item.status, workflow.Move.AMEND)
     latest = item.latest()
-    add_to = published_source(key) if (key := latest.content["add_to"]) else None
-    document = sparse(latest.content["document"])
+    add_to = published_source(key) if (key := latest.submission["add_to"]) else None
+    document = sparse(latest.submission["document"])
     return Initial(f"amend:{item.pk}:{latest.number}", f"Amend submission {item.pk}", document, add_to, item)
 
 
-def _hardware(name: str) -> Json:
+def _hardware(name: str) -> dict[str, str]:
     """A wanted name is a system if only systems go by it."""
     known = cached_catalogue().hardware(name)
     systems = (system for _, _, system, _ in records.spellings()["hardware"] if system)
@@ -88,10 +94,10 @@ def _for_gap(wanted: str) -> Initial:
     sides = nearest.nearest(listed.pairs)[gap.id].sides if is_pair else ()
     if record := next((side.record for side in sides if side.record), None):
         test = sparse(
-            {part: {key: record.profile[part][key] for key in keys} for part, keys in _TEST.items()}
+            {part: {key: record.get(f"profile.{part}.{key}") for key in keys} for part, keys in _TEST.items()}
         )
         test["observations"] = [{"metric": record.get("metric"), "unit": record.get("unit")}]
-    document = document_of([{"profiles": [test | {"hardware": _hardware(name)} for name in gap.sides]}])
+    document = _draft({"profiles": [test | {"hardware": _hardware(name)} for name in gap.sides]})
     needs = nearest.needs(gap) if is_pair else ()
     return Initial(f"gap:{wanted}", f"Report {gap.title}", document, gap=gap, needs=needs)
 

@@ -1,24 +1,33 @@
 """A document and its errors, in the words of the plain form's page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import NotRequired, TypedDict
 
 from records.domain import display
 from records.domain.errors import Problem
-from records.domain.fields import FIELDS, IDENTIFIERS, Json, is_known, value_at
+from records.domain.fields import FIELDS, IDENTIFIERS, is_known, value_at
+from reviews.domain.content import SubmissionDocument
 
 MAX_SHOWN = 50
 _PLACE = re.compile(r"/sources/(\d+)(?:/profiles/(\d+)(?:/observations/(\d+))?)?(.*)")
 
 
-def _facts(content: Json, owner: str) -> list[tuple[str, str]]:
+class _Section(TypedDict):
+    title: str
+    facts: list[tuple[str, str]]
+    output: NotRequired[str | None]
+    rows: NotRequired[list[list[tuple[str, str]]]]
+
+
+def _facts(content: Mapping[str, object], owner: str) -> list[tuple[str, str]]:
     paths = (path for path, field in FIELDS.items() if field.owner == owner and path not in IDENTIFIERS)
     stated = ((path, value_at(content, path)) for path in paths)
     return [(FIELDS[path].title, display.value(value, path)) for path, value in stated if is_known(value)]
 
 
-def _sections(document: Json) -> Iterator[Json]:
+def _sections(document: SubmissionDocument) -> Iterator[_Section]:
     for source in document["sources"]:
         yield {"title": "Source", "facts": _facts({"source": source}, "source"), "output": source["output"]}
         for number, profile in enumerate(source["profiles"], 1):
@@ -30,7 +39,7 @@ def _sections(document: Json) -> Iterator[Json]:
             }
 
 
-def preview_of(document: Json) -> Json:
+def preview_of(document: SubmissionDocument) -> dict[str, object]:
     sections = list(islice(_sections(document), MAX_SHOWN))
     total = sum(
         len(profile["observations"]) for source in document["sources"] for profile in source["profiles"]

@@ -29,7 +29,7 @@ _DATE: Json = {
 }
 
 
-def _quantity(kind: Kind) -> Json:
+def _quantity(kind: Kind[object]) -> Json:
     return {
         "type": ["object"],
         "properties": {"value": _FIGURE, "unit": {"enum": list(kind.choices)}},
@@ -39,7 +39,7 @@ def _quantity(kind: Kind) -> Json:
     }
 
 
-def _constraints(kind: Kind) -> Json:
+def _constraints(kind: Kind[object]) -> Json:
     match kind.name:
         case "text":
             return {"type": ["string", "number"], "maxLength": kind.limit}
@@ -68,7 +68,7 @@ def _constraints(kind: Kind) -> Json:
     return {"figure": _FIGURE, "date": _DATE}[kind.name]
 
 
-def _field(kind: Kind) -> Json:
+def _field(kind: Kind[object]) -> Json:
     schema = _constraints(kind)
     return schema | {"type": [*schema["type"], "null"], "x-kind": kind.name}
 

@@ -1,5 +1,6 @@
 """The submit page: a builder in the browser, over a plain form that needs no JavaScript."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
 
 import orjson
@@ -26,6 +27,7 @@ from records.domain.errors import Forbidden, Invalid, Problem, Refusal
 from records.domain.fields import Json
 from records.infra.rate_limits import client_address
 from records.models import Hardware, KnownModel
+from reviews.domain.content import SubmissionDocument
 from reviews.domain.permissions import DECIDE
 from reviews.intake import jsontext
 from reviews.intake.document import read_upload, sparse
@@ -40,7 +42,7 @@ def _moderator(request: HttpRequest, start: Initial) -> User | None:
     return signed_in(request) if start.item is None and request.user.has_perm(DECIDE) else None
 
 
-def _offers(document: Json, start: Initial, given: Json) -> list[Json]:
+def _offers(document: SubmissionDocument, start: Initial, given: Json) -> list[dict[str, str]]:
     """Published sources at the same address, until the contributor has said which is meant."""
     source, *more = document["sources"]
     if more or start.add_to or start.item or given["add_to"] or not source["url"]:
@@ -49,7 +51,7 @@ def _offers(document: Json, start: Initial, given: Json) -> list[Json]:
     return [{"key": key, "title": published_source(key)["title"] or key} for key in keys]
 
 
-def _file(request: HttpRequest, start: Initial, document: Json, given: Json) -> str:
+def _file(request: HttpRequest, start: Initial, document: SubmissionDocument, given: Json) -> str:
     """File or amend, and give the address of the receipt."""
     chosen = given["add_to"] or (start.add_to["key"] if start.add_to else None)
     actor, add_to = signed_in(request), None if chosen == SEPARATE else chosen
@@ -62,7 +64,7 @@ def _file(request: HttpRequest, start: Initial, document: Json, given: Json) -> 
     return f"/mine/{item.pk}/"
 
 
-def _settings(request: HttpRequest, start: Initial) -> Json:
+def _settings(request: HttpRequest, start: Initial) -> dict[str, object]:
     """All that the scripts need, so that they have nothing to ask for."""
     return {
         "schema": schema.submission_schema(),
@@ -102,7 +104,7 @@ def _page(
     return render(request, "builder/submit.html", context, status=status)
 
 
-def _as_text(document: Json) -> str:
+def _as_text(document: Mapping[str, object]) -> str:
     return orjson.dumps(sparse(document), option=orjson.OPT_INDENT_2).decode()
 
 

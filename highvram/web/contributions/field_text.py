@@ -16,14 +16,14 @@ HINTS = {
 }
 
 
-def _lines(kind: Kind, value: Any) -> dict[str, Any]:
+def _lines(kind: Kind[object], value: Any) -> dict[str, Any]:
     """Each entry of a list or map as one line, and the entry that the line stands for."""
     if kind.name == "map":
         return {" ".join(f"{name} = {text}".split()): (name, text) for name, text in value.items()}
     return {" ".join(to_text(kind.of or kind, entry).split()): entry for entry in value}
 
 
-def to_text(kind: Kind, value: Any) -> str:
+def to_text(kind: Kind[object], value: Any) -> str:
     if value is None:
         return ""
     if kind.name == "list":
@@ -37,7 +37,7 @@ def to_text(kind: Kind, value: Any) -> str:
     return re.sub(r"\r\n?", "\n", str(value)).strip()
 
 
-def from_text(kind: Kind, text: str, before: Any = None) -> Any:
+def from_text(kind: Kind[object], text: str, before: object = None) -> object:
     """What was left as it was in `before` comes back exactly so, though an input cannot hold all of its spacing."""
     text = text.strip()
     if text == to_text(kind, before):
@@ -55,7 +55,7 @@ def from_text(kind: Kind, text: str, before: Any = None) -> Any:
     return _FLAGS.get(text, text) if kind.name == "flag" else text
 
 
-def _entries(kind: Kind, text: str, known: dict[str, Any]) -> Any:
+def _entries(kind: Kind[object], text: str, known: dict[str, Any]) -> object:
     lines = [line.strip() for line in text.split("\n") if line.strip()]
     if kind.name == "list":
         return [known[line] if line in known else from_text(kind.of or kind, line) for line in lines]

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from django import forms
 
 from highvram.web.contributions import field_text
 from records.domain import corrections, display
 from records.domain.errors import Refusal
-from records.domain.fields import FIELDS, Field, Json
+from records.domain.fields import FIELDS, Field
 from records.domain.records import Record
 from records.domain.values import TEXT, BadValue
 
@@ -26,7 +25,7 @@ JUSTIFICATION_FIELDS = ("category", "source_url", "reason")
 
 
 class _TextField(forms.CharField):
-    def to_python(self, value: Any) -> str:
+    def to_python(self, value: object) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
@@ -84,10 +83,10 @@ class CorrectionForm(ReasonForm):
     def __init__(
         self,
         record: Record,
-        data: Mapping[str, Any] | None = None,
+        data: Mapping[str, object] | None = None,
         *,
-        proposed: Mapping[str, Any] | None = None,
-        initial: Json | None = None,
+        proposed: Mapping[str, object] | None = None,
+        initial: Mapping[str, object] | None = None,
     ) -> None:
         self.record = record
         self.values = {path: record.get(path) for path in corrections.CORRECTABLE} | dict(proposed or {})
@@ -113,7 +112,7 @@ class CorrectionForm(ReasonForm):
         texts = ((path, str(self[path].value() or "").replace("\r\n", "\n").strip()) for path in self.values)
         return {path: text for path, text in texts if text != self._published(path)}
 
-    def clean(self) -> Json:
+    def clean(self) -> dict[str, object]:
         changes = {}
         for path, text in self.edits().items():
             try:

@@ -1,6 +1,7 @@
 """Asking for a change to a published record, and amending such a request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -16,7 +17,6 @@ from highvram.web.contributions.forms import JUSTIFICATION_FIELDS, CorrectionFor
 from highvram.web.contributions.views import number_seen, own_item
 from records import queries as records
 from records.domain.errors import Invalid, Refusal, Stale
-from records.domain.fields import Json
 from records.domain.records import Record
 from records.infra.actors import require
 from reviews import queries
@@ -51,7 +51,7 @@ def _page(
     earlier = queries.owned_by(signed_in(request)).filter(record_id=record.id, status__in=OPEN)
     if item:
         item.refresh_from_db()
-    context: Json = {
+    context: dict[str, object] = {
         "form": form,
         "record": record,
         "item": item,
@@ -64,28 +64,40 @@ def _page(
 
 
 def _correction_page(
-    request: HttpRequest, record: Record, file: Callable[..., Item], item: Item | None = None, **start: Any
+    request: HttpRequest,
+    record: Record,
+    file: Callable[..., Item],
+    item: Item | None = None,
+    *,
+    proposed: Mapping[str, object] | None = None,
+    initial: Mapping[str, object] | None = None,
 ) -> HttpResponse:
+    form_for = partial(CorrectionForm, proposed=proposed, initial=initial)
     if request.method != "POST":
-        return _page(request, CorrectionForm(record, **start), record, item)
+        return _page(request, form_for(record), record, item)
     seen = records.record_at_revision(record.id, number_seen(request, "revision"))
-    form = CorrectionForm(seen, request.POST.dict(), **start)
+    form = form_for(seen, request.POST.dict())
     try:
         return _send(request, form, lambda **given: file(revision=seen.revision, **given))
     except Refusal as refusal:
         if isinstance(refusal, Stale):
             # Their edits are laid over the record as it is now, so that sending again means what they see.
             justification = {name: request.POST.get(name, "") for name in JUSTIFICATION_FIELDS}
-            form = CorrectionForm(records.record(record.id), form.edits() | justification, **start)
+            form = form_for(records.record(record.id), form.edits() | justification)
             form.refuse(refusal)
         return _page(request, form, form.record, item, status_of(refusal))
 
 
 def _retraction_page(
-    request: HttpRequest, record: Record, file: Callable[..., Item], item: Item | None = None, **start: Any
+    request: HttpRequest,
+    record: Record,
+    file: Callable[..., Item],
+    item: Item | None = None,
+    *,
+    reason: str | None = None,
 ) -> HttpResponse:
     if request.method != "POST":
-        return _page(request, ReasonForm(**start), record, item)
+        return _page(request, ReasonForm(initial={"reason": reason}), record, item)
     form = ReasonForm(request.POST)
     try:
         return _send(request, form, file)
@@ -127,13 +139,14 @@ def amend(request: HttpRequest, item_id: int) -> HttpResponse:
         return redirect(f"/submit/?amend={item.pk}")
     if request.method != "POST":
         workflow.after(item.status, Move.AMEND)  # refuses a closed item before anything is typed
-    record, content = records.record(item.record_id), item.latest().content
+    record, latest = records.record(item.record_id), item.latest()
 
     def file(**given: Any) -> Item:
         return filing.amend(item_id=item.pk, seen=number_seen(request, "version"), **given)
 
     if item.kind == Item.Kind.RETRACTION:
-        return _retraction_page(request, record, file, item, initial={"reason": content["reason"]})
+        return _retraction_page(request, record, file, item, reason=latest.request["reason"])
+    content = latest.correction
     proposed = {path: change["new"] for path, change in content["changes"].items()}
-    justification = {name: content[name] for name in JUSTIFICATION_FIELDS}
+    justification = {name: content.get(name) for name in JUSTIFICATION_FIELDS}
     return _correction_page(request, record, file, item, proposed=proposed, initial=justification)

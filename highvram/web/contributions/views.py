@@ -1,8 +1,5 @@
 """A contributor's list of items, the receipt for each, and what they do there."""
 
-from collections.abc import Callable
-from typing import Any
-
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
@@ -21,8 +18,8 @@ from highvram.web.contributions import wording
 from records import queries as records
 from records.domain import corrections
 from records.domain.errors import Invalid, NotFound, Refusal, Stale
-from records.domain.fields import Json
 from reviews import queries
+from reviews.domain.content import SubmissionContent
 from reviews.domain.workflow import State
 from reviews.intake.document import contents
 from reviews.models import Item
@@ -88,13 +85,13 @@ def show_receipt(request: HttpRequest, item_id: int) -> HttpResponse:
     return _receipt_page(request, own_item(request, item_id))
 
 
-def _receipt_page(request: HttpRequest, item: Item, status: int = 200, **more: Any) -> HttpResponse:
-    receipt, content = receipts.receipt(item, signed_in(request)), item.latest().content
+def _receipt_page(request: HttpRequest, item: Item, status: int = 200, **more: object) -> HttpResponse:
+    receipt, latest = receipts.receipt(item, signed_in(request)), item.latest()
     record = records.record(item.record_id) if item.record_id else None
-    context: Json = {
+    context: dict[str, object] = {
         "receipt": receipt,
         "item": item,
-        "content": content,
+        "content": latest.content,
         "record": record,
         "title": wording.title(item, record),
         "state": wording.state(receipt),
@@ -105,14 +102,14 @@ def _receipt_page(request: HttpRequest, item: Item, status: int = 200, **more: A
         "can_appeal": queries.can_appeal(item),
     }
     if item.kind == Item.Kind.SUBMISSION:
-        context |= _rows(request, receipt, content)
+        context |= _rows(request, receipt, latest.submission)
     elif item.kind == Item.Kind.CORRECTION and record:
-        context["changes"] = corrections.three_way(record, content["changes"])
-        context["category"] = corrections.CATEGORIES.get(content["category"])
+        context["changes"] = corrections.three_way(record, latest.correction["changes"])
+        context["category"] = corrections.CATEGORIES.get(latest.correction["category"] or "")
     return render(request, "contributions/receipt.html", context | more, status=status)
 
 
-def _rows(request: HttpRequest, receipt: Receipt, content: Json) -> Json:
+def _rows(request: HttpRequest, receipt: Receipt, content: SubmissionContent) -> dict[str, object]:
     outcomes, rows = receipt.rows, list(contents(content["document"]["sources"]))
     page = Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     shown = [(row, outcomes.get(row["id"])) for row in page]
@@ -126,25 +123,28 @@ def _rows(request: HttpRequest, receipt: Receipt, content: Json) -> Json:
     }
 
 
-def _message(request: HttpRequest, **about: Any) -> str:
+def _message(request: HttpRequest, item: Item, seen: int) -> str:
     answer = "answer" in request.POST
-    conversation.send_message(text=typed(request, "text"), answer=answer, **about)
+    conversation.send_message(
+        actor=signed_in(request), item_id=item.pk, seen=seen, text=typed(request, "text"), answer=answer
+    )
     return (
         "Your answer is sent, and this is back in its old place in the queue." if answer else "Message sent."
     )
 
 
-def _withdraw(request: HttpRequest, **about: Any) -> str:
-    item = conversation.withdraw(**about)
+def _withdraw(request: HttpRequest, item: Item, seen: int) -> str:
+    item = conversation.withdraw(actor=signed_in(request), item_id=item.pk, seen=seen)
     return "Withdrawn." if item.status == State.WITHDRAWN else "Your appeal is withdrawn."
 
 
-def _appeal(request: HttpRequest, **about: Any) -> str:
-    conversation.appeal(reason=typed(request, "reason"), rows=request.POST.getlist("rows"), **about)
+def _appeal(request: HttpRequest, item: Item, seen: int) -> str:
+    reason, rows = typed(request, "reason"), request.POST.getlist("rows")
+    conversation.appeal(actor=signed_in(request), item_id=item.pk, seen=seen, reason=reason, rows=rows)
     return "Your appeal is in the queue. Another moderator hears it, if the site has one."
 
 
-_ACTIONS: dict[str, Callable[..., str]] = {"message": _message, "withdraw": _withdraw, "appeal": _appeal}
+_ACTIONS = {"message": _message, "withdraw": _withdraw, "appeal": _appeal}
 
 
 @never_cache
@@ -156,7 +156,7 @@ def act(request: HttpRequest, item_id: int, action: str) -> HttpResponse:
 
     def respond() -> HttpResponse:
         seen = number_seen(request, "version")
-        messages.success(request, _ACTIONS[action](request, actor=request.user, item_id=item.pk, seen=seen))
+        messages.success(request, _ACTIONS[action](request, item, seen))
         return redirect("receipt", item.pk)
 
     try:

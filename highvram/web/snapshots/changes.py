@@ -2,7 +2,6 @@
 
 import re
 from datetime import datetime
-from typing import Any
 from urllib.parse import urlencode
 
 from django.conf import settings
@@ -51,7 +50,7 @@ def _shown(change: Change) -> _Shown:
     return {**change, "title": title, "other": other, "moment": datetime.fromisoformat(change["time"])}
 
 
-def _answer(cited: Cited, after: str) -> dict[str, Any]:
+def _answer(cited: Cited, after: str) -> dict[str, object]:
     start = int(after) if re.fullmatch("[0-9]{1,15}", after) else -1
     found = cited_changes.changes(cited, after=start, limit=_PAGE + 1)
     by_record: dict[str, list[_Shown]] = {}
@@ -74,7 +73,7 @@ def _answer(cited: Cited, after: str) -> dict[str, Any]:
 def page(request: HttpRequest) -> HttpResponse:
     given = request.POST if request.method == "POST" else request.GET
     since, ids, after = given.get("since", ""), given.getlist("ids"), given.get("after", "")
-    context: dict[str, Any] = {"since": since, "ids": "\n".join(ids).replace(",", "\n")}
+    context: dict[str, object] = {"since": since, "ids": "\n".join(ids).replace(",", "\n")}
     context["newest"] = Snapshot.objects.filter(status=Snapshot.Status.READY).first()
     if request.method != "POST" and not since and not any(ids):
         return render(request, "snapshots/changes.html", context)

@@ -1,6 +1,5 @@
 """The list of snapshots, the page that a citation leads to, and exports on request."""
 
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -27,7 +26,7 @@ def _again_while(building: bool, request: HttpRequest, response: HttpResponse) -
     return response
 
 
-def _index(request: HttpRequest, status: int = 200, **context: Any) -> HttpResponse:
+def _index(request: HttpRequest, status: int = 200, **context: object) -> HttpResponse:
     sealed = {row.number: row for row in Snapshot.objects.all()}
     earlier = {row.number: row for row in EarlierFile.objects.all()}
     changes = dict(Description.objects.values_list("number", "change"))
@@ -54,7 +53,7 @@ def index(request: HttpRequest) -> HttpResponse:
 def snapshot(request: HttpRequest, number: int) -> HttpResponse:
     earlier = EarlierFile.objects.filter(number=number).first()
     sealed = Snapshot.objects.filter(number=number).first() if earlier else sealing.numbered(number)
-    context: dict[str, Any] = {
+    context: dict[str, object] = {
         "number": number,
         "snapshot": sealed,
         "earlier": earlier,

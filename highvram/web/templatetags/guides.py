@@ -9,7 +9,7 @@ register = template.Library()
 
 
 @register.inclusion_tag("public/_guides.html", takes_context=True)
-def gap_guides(context: RequestContext, *sides: str) -> dict[str, Any]:
+def gap_guides(context: RequestContext, *sides: str) -> dict[str, object]:
     """The guides to wanted hardware, or to a wanted pair. A page asks the database once."""
     page: Any = context.render_context.dicts[0]
     if "gap_guides" not in page:

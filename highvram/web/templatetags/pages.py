@@ -1,7 +1,5 @@
 """What the site's own templates share."""
 
-from typing import Any
-
 from django import template
 from django.conf import settings
 from django.utils.safestring import SafeString, mark_safe
@@ -40,6 +38,6 @@ def current(context: template.Context, *sections: str) -> str:
 
 
 @register.inclusion_tag("public/_community.html")
-def community() -> dict[str, Any]:
+def community() -> dict[str, object]:
     texts = SiteText.objects.exclude(text="", url="")
     return {"texts": sorted(texts, key=lambda text: SiteText.Place.values.index(text.place))}

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from highvram.web.public.display import links, setups, tables
 from highvram.web.public.display.setups import Fact
@@ -72,7 +72,7 @@ def _measures(records: list[Record], *, whole: bool) -> list[Measure]:
 
 def cards(records: Iterable[Record], cut: frozenset[str], catalogue: Catalogue) -> list[Card]:
     """The sources in `cut` have records on another page, so their cards cannot say what is not reported."""
-    together: dict[tuple[Any, ...], list[Record]] = defaultdict(list)
+    together: dict[tuple[object, ...], list[Record]] = defaultdict(list)
     for record in records:
         profile = record.profile
         # A file may give one configuration id to profiles that differ, and a card must be true of them all.

@@ -62,7 +62,7 @@ def _hardware(counts: Counter[Any], asked: Params, catalogue: Catalogue) -> Iter
         yield _Option(display.NOT_REPORTED, unnamed, sets, asked.hardware == UNKNOWN)
 
 
-def _named(facet: str, counts: Counter[Any], asked: str, catalogue: Catalogue) -> Iterator[_Option]:
+def _named(facet: str, counts: Counter[str | None], asked: str, catalogue: Catalogue) -> Iterator[_Option]:
     chosen = filter_key(facet, catalogue)(asked)
     for key, name in name_groups.grouped(facet, counts, catalogue).items():
         value = name.name if facet == "tag" else links.parameter(name.name)
@@ -71,7 +71,7 @@ def _named(facet: str, counts: Counter[Any], asked: str, catalogue: Catalogue) -
         yield _Option(display.NOT_REPORTED, counts[None], {facet: UNKNOWN}, chosen == UNKNOWN)
 
 
-def _fixed(facet: str, titles: dict[str, str], counts: Counter[Any], chosen: str) -> list[_Option]:
+def _fixed(facet: str, titles: dict[str, str], counts: Counter[str], chosen: str) -> list[_Option]:
     return [
         _Option(title, counts[name], {facet: name}, name == chosen)
         for name, title in titles.items()

@@ -1,7 +1,7 @@
 """Two records side by side, field by field."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -35,8 +35,8 @@ _RULES = {
 
 class Line(NamedTuple):
     path: str
-    a: Any
-    b: Any
+    a: object
+    b: object
     verdict: Verdict | None
     rule: str | None
 
@@ -50,7 +50,7 @@ def _lines(a: Record, b: Record, comparison: Comparison) -> list[Line]:
     return compared + [line._replace(rule=None) for line in rest if is_known(line.a) or is_known(line.b)]
 
 
-def _compared(a: Record, b: Record) -> dict[str, Any]:
+def _compared(a: Record, b: Record) -> dict[str, object]:
     names = cached_catalogue()
     comparison = controlled_pair(a.content, b.content, names)
     same_hardware = comparison.fields[_HARDWARE] is Verdict.DIFFERS
@@ -74,7 +74,7 @@ def _offered(record: Record) -> list[Record]:
 def compare(request: HttpRequest) -> HttpResponse:
     given = [*request.GET.getlist("a"), *request.GET.getlist("b"), *request.GET.getlist("ids")]
     ids = [text.strip() for text in given if text.strip()]
-    context: dict[str, Any] = {"ids": ids}
+    context: dict[str, object] = {"ids": ids}
     try:
         if len(ids) > 2:
             raise Invalid(

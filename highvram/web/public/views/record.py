@@ -1,6 +1,6 @@
 """One record: every field, the proof of its label, its history, and any past revision."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -25,7 +25,7 @@ _GROUPS = ("observation", "hardware", "model", "runtime", "workload", "profile",
 
 class Stated(NamedTuple):
     field: Field
-    raw: Any
+    raw: object
 
 
 class Group(NamedTuple):
@@ -51,7 +51,7 @@ def _asked_revision(request: HttpRequest, record_id: str) -> Record:
     return queries.record(record_id)
 
 
-def _proof(record: Record, steps: list[history.Step], people: history.People) -> dict[str, Any]:
+def _proof(record: Record, steps: list[history.Step], people: history.People) -> dict[str, object]:
     """`steps` lead up to the revision that is shown."""
     standing = record.standing
     linked = queries.records_by_id(filter(None, (standing.reproduction, *standing.disagreements)))

@@ -1,7 +1,6 @@
 """The indexes of hardware, models and metrics, and the page of one kind of hardware or one model."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -25,7 +24,7 @@ _MAX_RELATED = 12
 
 def _index(
     request: HttpRequest, entries: Sequence[name_groups.Name | name_groups.Hardware]
-) -> dict[str, Any]:
+) -> dict[str, object]:
     ordered = sorted(entries, key=lambda entry: name_groups.natural(spelling(entry.name)))
     page = Paginator(ordered, INDEX_SIZE).get_page(request.GET.get("page"))
     return {
@@ -35,7 +34,7 @@ def _index(
     }
 
 
-def _reports(request: HttpRequest, asked: Params, subject: Params) -> dict[str, Any]:
+def _reports(request: HttpRequest, asked: Params, subject: Params) -> dict[str, object]:
     filters = subject.filters()
     page = page_of(filters, asked.after, PAGE_SIZE)
     observations, sources = queries.totals(filters)

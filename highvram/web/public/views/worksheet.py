@@ -1,7 +1,7 @@
 """A worksheet for testing one's own workload against chosen records. The targets are the reader's to fill in."""
 
 import csv
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -56,7 +56,7 @@ def _entries(request: HttpRequest) -> list[Entry]:
     return [_entry(found[record_id]) for record_id in ids]
 
 
-def _context(entries: list[Entry]) -> dict[str, Any]:
+def _context(entries: list[Entry]) -> dict[str, object]:
     return {"entries": entries, "targets": TARGETS, "reminder": REMINDER}
 
 
