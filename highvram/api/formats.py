@@ -9,7 +9,7 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from highvram.http.bodies import read_body
+from highvram.http.request_bodies import read_body
 from reviews.intake import jsontext
 
 

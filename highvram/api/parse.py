@@ -18,7 +18,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from highvram.api.base import ExactText, read
-from highvram.http.bodies import read_body
+from highvram.http.request_bodies import read_body
 from records.domain.errors import Invalid
 from records.infra.rate_limits import Limit, client_address
 from reviews.intake import jsontext, reading, template

@@ -1,11 +1,15 @@
-"""Request bodies that Django would not read on its own: chunked ones, and those over the size limit."""
+"""Reading request bodies: chunked ones, which Django would not read on its own, and up to the size limit."""
 
 import io
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import IO
 from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
+
+from records.domain.errors import TooLarge
+from reviews.intake.limits import MAX_BYTES
 
 _MEGABYTE = 1024 * 1024
 _MAX_DISCARDED_MB = 100
@@ -36,3 +40,10 @@ def _discard(stream: InputStream) -> None:
         for _ in range(_MAX_DISCARDED_MB):
             if not stream.read(_MEGABYTE):
                 return
+
+
+def read_body(stream: IO[bytes]) -> bytes:
+    body = stream.read(MAX_BYTES + 1)
+    if len(body) > MAX_BYTES:
+        raise TooLarge(f"A request can be {MAX_BYTES // 2**20} MB at most.")
+    return body

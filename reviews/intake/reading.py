@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import orjson
 
 from records.domain.errors import TooLarge
-from reviews.domain.content import SubmissionDocument
+from records.domain.fields import Json
 from reviews.intake import document, files
 from reviews.intake.limits import MAX_BYTES
 from reviews.intake.skipped import Skipped, SkippedRows
@@ -18,7 +18,7 @@ _LIMIT = f"{MAX_BYTES // 2**20} MB"
 class Reading:
     """`document` is valid, but without the keys whose value is unknown. `read_document` puts those back."""
 
-    document: SubmissionDocument
+    document: Json
     skipped: list[Skipped]
 
 
@@ -31,4 +31,4 @@ def read(data: bytes, name: str = "") -> Reading:
     found = document.document_of(map(document.sparse, sources))
     if len(orjson.dumps(found)) > MAX_BYTES:
         raise TooLarge(f"This makes a document of more than {_LIMIT}. Send it in parts.")
-    return Reading(found, skipped.listed())
+    return Reading(dict(found), skipped.listed())

@@ -55,7 +55,7 @@ def of_item(item: Item, document: SubmissionDocument) -> PriorAcceptances:
         same = then[version].get(row) == now.get(row)
         if same:
             found.unchanged.add(row)
-        if reversal is None:
+        if not reversal:
             found.published[row] = record
         elif same:
             found.reversed.append((row, record))

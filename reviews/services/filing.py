@@ -141,7 +141,9 @@ def _must_keep_published_rows(item: Item, before: SubmissionDocument, document: 
     )
     for _, row in located_observations(before):
         if row["id"] in published and rows.get(row["id"]) != row:
-            message = f"The row {shown(row['id'])} is published. Leave it as it was, and propose a correction."
+            message = (
+                f"The row {shown(row['id'])} is published. Leave it as it was, and propose a correction."
+            )
             raise Invalid.at("/document", message)
 
 

@@ -6,7 +6,7 @@ from django import forms
 
 from highvram.accounts.models import User
 from highvram.accounts.on_behalf import resolve_on_behalf_of
-from highvram.http.bodies import read_body
+from highvram.http.request_bodies import read_body
 from records.domain.errors import Invalid
 from reviews.domain.content import SubmissionDocument
 from reviews.intake import document, reading

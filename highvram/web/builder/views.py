@@ -15,8 +15,8 @@ from highvram.accounts.current_user import signed_in
 from highvram.accounts.models import User
 from highvram.api.parse import READINGS
 from highvram.http import idempotency
-from highvram.http.bodies import read_body
 from highvram.http.errors import as_refusal, problem_response, status_of
+from highvram.http.request_bodies import read_body
 from highvram.web.builder import preview, schema
 from highvram.web.builder.forms import SEPARATE, Filing, PlainForm
 from highvram.web.builder.initial import Initial, initial_for, published_source
