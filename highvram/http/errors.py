@@ -20,7 +20,7 @@ from django.utils.deprecation import MiddlewareMixin
 from highvram.operations.logs import REFUSAL
 from records.domain.errors import Busy, Corrupt, Forbidden, Invalid, NotFound, Refusal, Throttled, TooLarge
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("highvram.refusals")  # operators filter their logs by this name
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _STATUSES: dict[type[Refusal], int] = {
     Invalid: 400,

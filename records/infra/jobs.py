@@ -23,7 +23,7 @@ from records.domain.errors import Busy
 from records.infra.transactions import is_lock_timeout
 from records.models import Job
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("records.jobs")  # operators filter their logs by this name
 MAX_ATTEMPTS = 8
 THREADS_PER_TASK = 3
 _COOLDOWN_LEASES = 15
