@@ -52,7 +52,7 @@ _PREVIEW = an_object(
 class PreviewRedaction(APIView):
     @extend_schema(request=Redaction, responses={200: _PREVIEW})
     def post(self, request: Request, record_id: str) -> Response:
-        """What that redaction would erase, how far each phrase would reach, and what it would withdraw."""
+        """What that redaction would erase, where each phrase would be erased, and what it would withdraw."""
         given = _given(request, record_id)
         plan = redaction.preview(**{key: given[key] for key in given.keys() - {"reason", "private_note"}})
         return Response(

@@ -104,10 +104,8 @@ LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"json": {"()": "highvram.operations.logs.JsonFormatter"}},
-    "filters": {"without_repeats": {"()": "highvram.operations.logs.WithoutRepeats"}},
-    "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": "json", "filters": ["without_repeats"]}
-    },
+    "filters": {"news": {"()": "highvram.operations.logs.WithoutRepeats"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json", "filters": ["news"]}},
     "root": {"handlers": ["stderr"], "level": "ERROR" if _LOG_LEVEL == "ERROR" else "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "NOTSET"},

@@ -74,7 +74,8 @@ class _MovedLoader(Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         _warn(module.__name__)
-        import_module(RENAMED[module.__name__])
+        new = import_module(RENAMED[module.__name__])
+        module.__doc__, module.__file__ = new.__doc__, new.__file__
 
 
 class _ChangedLoader(SourceFileLoader):

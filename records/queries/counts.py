@@ -24,14 +24,16 @@ from records.queries.planning import conditions, matching_revisions, unindexed
 
 Counts: TypeAlias = dict[str, Counter[Any]]
 FACETS = {
-    "hardware": ("hardware", "edition", "system", "accelerator_count"),
+    "hardware": ("hardware", "edition", "accelerator_count"),
     "model": ("model",),
     "runtime": ("runtime",),
     "metric": ("metric",),
     "label": ("label",),
     "tag": ("tags",),
 }
-_COLUMNS = tuple(chain(*FACETS.values()))
+# Counts are kept by system too, because the hardware filter also finds a record by that.
+_COUNTED_BY = FACETS | {"hardware": ("hardware", "edition", "system", "accelerator_count")}
+_COLUMNS = tuple(chain(*_COUNTED_BY.values()))
 _UNFILTERED = Filters()
 
 
@@ -63,7 +65,7 @@ def _by_facet(rows: Sequence[tuple[Any, ...]]) -> Counts:
     counts = [row[-1] for row in rows]
     found = {
         facet: _added_up(map(itemgetter(*map(_COLUMNS.index, columns)), rows), counts)
-        for facet, columns in FACETS.items()
+        for facet, columns in _COUNTED_BY.items()
     }
     by_tag: Counter[Any] = Counter()
     for tags, count in found["tag"].items():

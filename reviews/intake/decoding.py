@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -13,8 +14,8 @@ from records.domain.errors import Invalid
 from reviews.intake.limits import MAX_BYTES
 
 HEAD_BYTES = 1 << 16
-# Without ASCII in the list, the library does not prefer UTF-8 where that reads cleanly.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_MAX_CHAOS = 0.2  # the library's default threshold
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def declared_encoding(file: IO[bytes]) -> str:
@@ -32,16 +33,22 @@ def head_of(file: IO[bytes]) -> str:
 
 def encoding_of(file: IO[bytes]) -> str:
     """The encoding of a sheet or of tool output, chosen from its first 10 MB."""
-    # Larger samples than the default, which can fall on nothing but a table's rules. A `charset=` in a paste
-    # declares nothing about the file.
-    match = from_bytes(
-        _sample(file), steps=20, chunk_size=2048, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    sample = _sample(file)
+    matches = from_bytes(
+        sample,
+        steps=20,
+        chunk_size=2048,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    # The library ranks its matches by how they look, and by that “Radeon™” in UTF-8 loses to “Radeonâ„¢”.
+    if b"\0" not in sample and any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else "utf-8"
+    best = matches.best()
+    if best is None or (best.chaos >= _MAX_CHAOS and not best.bom):
         raise _undecodable(file, "utf-8")
-    if match.encoding in ("ascii", "utf_8"):
-        return "utf-8-sig" if match.bom else "utf-8"
-    return codecs.lookup(match.encoding).name
+    return "utf-8-sig" if best.bom and best.encoding == "utf_8" else codecs.lookup(best.encoding).name
 
 
 def _sample(file: IO[bytes]) -> bytes:

@@ -96,3 +96,12 @@ def test_load_refuses_a_bad_byte_beyond_the_sample_and_writes_nothing(db, monkey
     with pytest.raises(CommandError, match="Line 11002 has a byte that is not UTF-8"):
         call_command("load", path, "--publish")
     assert store.size() == 0
+
+
+@pytest.mark.parametrize(
+    "name", ["Intel® Arc™ A770", "AMD Radeon™ RX 7900 XTX", "AMD Ryzen™ AI Max+ 395", "✓ ✗"]
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_valid_unicode_is_read_as_it_is_however_odd_it_looks(name, encoding):
+    for sheet in sheets_with(name):
+        assert text_of(sheet.encode(encoding)) == sheet
