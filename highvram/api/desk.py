@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from highvram.accounts.models import User
-from highvram.api import desk_serializers as shapes
+from highvram.api import desk_serializers
 from highvram.api.base import actor, page, read
 from highvram.api.item_actions import ItemAction, ModeratorAction, Seen
 from highvram.api.item_serializers import WholeItem
@@ -38,29 +38,33 @@ def _moderator(request: Request) -> User:
 
 
 class QueueList(ModeratorView):
-    @extend_schema(operation_id="queue_list", parameters=[shapes.QueueQuery], responses=shapes.QueuePage)
+    @extend_schema(
+        operation_id="queue_list",
+        parameters=[desk_serializers.QueueQuery],
+        responses=desk_serializers.QueuePage,
+    )
     def get(self, request: Request) -> Response:
         """What waits for you: changes to published figures first, then the oldest. Your own work is left out."""
-        user, query = _moderator(request), read(shapes.QueueQuery, request.query_params)
+        user, query = _moderator(request), read(desk_serializers.QueueQuery, request.query_params)
         limit, after = query.pop("limit"), Item.objects.filter(pk=query.pop("after", None)).first()
         items = review_queue.Queue(user, review_queue.Filters(**query)).page(after=after, limit=limit + 1)
-        results = list(shapes.Queued([{"item": item} for item in items[:limit]], many=True).data)
+        results = list(desk_serializers.Queued([{"item": item} for item in items[:limit]], many=True).data)
         return page(request, results, after=items[limit - 1].pk if len(items) > limit else None)
 
 
 class QueueHealth(ModeratorView):
-    @extend_schema(responses=shapes.Health)
+    @extend_schema(responses=desk_serializers.Health)
     def get(self, request: Request) -> Response:
         """The dashboard's figures."""
         _moderator(request)
-        return Response(shapes.Health(review_queue.health()).data)
+        return Response(desk_serializers.Health(review_queue.health()).data)
 
 
 class DecideMany(ModeratorView):
-    @extend_schema(request=shapes.BulkVerdict, responses={200: shapes.BATCH})
+    @extend_schema(request=desk_serializers.BulkVerdict, responses={200: desk_serializers.BATCH})
     def post(self, request: Request) -> Response:
         """Decide several items. Each is checked and logged by itself, so one that is refused stops no other."""
-        user, given = _moderator(request), read(shapes.BulkVerdict, request.data)
+        user, given = _moderator(request), read(desk_serializers.BulkVerdict, request.data)
         seen = {item["id"]: item["version"] for item in given.pop("items")}
         batch = triage.decide_many(actor=user, seen=seen, **given)
         refused = [{"id": key, "code": why.code, "detail": why.message} for key, why in batch.refused.items()]
@@ -78,29 +82,29 @@ class Release(ItemAction):
         return triage.release(**given)
 
 
-@extend_schema(request=shapes.Reversal, responses=WholeItem)
+@extend_schema(request=desk_serializers.Reversal, responses=WholeItem)
 class ReverseItem(ModeratorAction):
     """Reverse the item's last decision, and what that did to records. The item is pending again."""
 
-    body = shapes.Reversal
+    body = desk_serializers.Reversal
 
     def act(self, **given: Any) -> Item:
         return reversing.reverse_item(**given)
 
 
 class ReverseDecision(ModeratorView):
-    @extend_schema(request=shapes.Reasons, responses=shapes.Reversed)
+    @extend_schema(request=desk_serializers.Reasons, responses=desk_serializers.Reversed)
     def post(self, request: Request, decision_id: int) -> Response:
         """Reverse a decision by its id, which each event in a record's history gives."""
         require_can_reverse(_moderator(request), decision_named(decision_id))
         made = reversing.reverse(
-            actor=actor(request), decision_id=decision_id, **read(shapes.Reasons, request.data)
+            actor=actor(request), decision_id=decision_id, **read(desk_serializers.Reasons, request.data)
         )
-        return Response(shapes.Reversed(made).data)
+        return Response(desk_serializers.Reversed(made).data)
 
 
 class RequestImpact(ItemView):
-    @extend_schema(responses={200: shapes.IMPACT})
+    @extend_schema(responses={200: desk_serializers.IMPACT})
     def get(self, request: Request, item_id: int) -> Response:
         """What accepting this would touch, as things stand."""
         item = self.item(request, item_id)
@@ -121,7 +125,7 @@ class RequestImpact(ItemView):
 
 
 class Candidates(ModeratorView):
-    @extend_schema(responses={200: shapes.CANDIDATES})
+    @extend_schema(responses={200: desk_serializers.CANDIDATES})
     def get(self, request: Request, record_id: str) -> Response:
         """Other sources' runs, each with why it `reproduces`, `disagrees` or `does_not_fit`."""
         record = records.record(record_id)
@@ -136,7 +140,7 @@ class Candidates(ModeratorView):
 
 
 class CheckSource(ModeratorView):
-    @extend_schema(responses={200: shapes.CHECKABLE})
+    @extend_schema(responses={200: desk_serializers.CHECKABLE})
     def get(self, request: Request, key: str) -> Response:
         """The source's records. Those that you can check now have no `obstacle`."""
         held = source_records(key)
@@ -145,11 +149,11 @@ class CheckSource(ModeratorView):
             request, [{"id": r.id, "revision": r.revision, "obstacle": obstacles[r.id]} for r in held]
         )
 
-    @extend_schema(request=shapes.SourceCheck, responses={200: shapes.CHECKED})
+    @extend_schema(request=desk_serializers.SourceCheck, responses={200: desk_serializers.CHECKED})
     def post(self, request: Request, key: str) -> Response:
         """Source-check several of its records in one decision, all or none."""
         must_be_source(key)  # 404 and 403 come before 400
-        user, given = _moderator(request), read(shapes.SourceCheck, request.data)
+        user, given = _moderator(request), read(desk_serializers.SourceCheck, request.data)
         checked = moderation.check_source(actor=user, key=key, seen=given.pop("records"), **given)
         return page(request, [record.document() for record in checked])
 

@@ -36,6 +36,10 @@ class JobAdmin(ReadOnlyAdmin):
         self.message_user(request, f"{count} {'job runs' if count == 1 else 'jobs run'} again now.")
 
 
+# In the model's Meta, this wording would need a migration.
+Routine._meta.verbose_name, Routine._meta.verbose_name_plural = "scheduled task", "scheduled tasks"
+
+
 @admin.register(Routine)
 class RoutineAdmin(ReadOnlyAdmin):
     list_display = ("name", "finished_at", "sound", "outcome")

@@ -16,7 +16,6 @@ class Routine(models.Model):
 
     class Meta:
         default_permissions = ("view",)
-        verbose_name = "scheduled task"
 
     def __str__(self) -> str:
         return self.get_name_display()

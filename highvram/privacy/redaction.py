@@ -18,7 +18,7 @@ from records.services.redaction import Plan, Search
 from reviews.domain.workflow import OPEN
 from reviews.intake.document import contents
 from reviews.models import Decision, Item
-from reviews.services import decision_log
+from reviews.services import decision_rows
 
 REDACT = "reviews.redact"
 
@@ -69,10 +69,10 @@ def redact(
         digests.scrub(_replacing(found.anywhere), near=_replacing(found.near), related=plan.related_ids)
         related = tables.related_to(plan)
         tables.scrub(plan, related)
-        decision = decision_log.write(
+        decision = decision_rows.write(
             Decision.Action.REDACT, actor, reason=reason, private_note=private_note, record_id=record_id
         )
-        redaction.apply(log, plan, reason, decision_log.cause(decision))
+        redaction.apply(log, plan, reason, decision_rows.cause(decision))
         # Last, since it cannot be rolled back; and not after the commit, when a crash would leave it undone.
         mail_files.scrub(plan, related[Item])
     cache.clear()

@@ -38,7 +38,7 @@ def _database() -> dict[str, Any]:
 
 def _files() -> dict[str, Any]:
     if not (bucket := env.str("HIGHVRAM_S3_BUCKET", "")):
-        return {"BACKEND": "records.infra.files.FolderStorage"}
+        return {"BACKEND": "records.files.FolderStorage"}
     if not find_spec("storages"):
         raise ImproperlyConfigured(
             "HIGHVRAM_S3_BUCKET needs the s3 extra: install with `pip install '.[s3]'`."

@@ -6,10 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
-
-from django.core.files.base import File
-from django.core.files.storage import FileSystemStorage
+from typing import IO
 
 _ABANDONED_AFTER_SECONDS = 3600
 
@@ -44,18 +41,3 @@ def write_secret(path: Path, secret: str) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with whole_file(path, mode=0o600) as file:
         file.write(f"{secret}\n".encode())
-
-
-class FolderStorage(FileSystemStorage):
-    """Django's folder storage, but saving replaces a file atomically, as an object store does."""
-
-    def get_available_name(self, name: str, max_length: int | None = None) -> str:
-        return name
-
-    def _save(self, name: str, content: "File[Any]") -> str:
-        path = Path(self.path(name))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with whole_file(path) as file:
-            for chunk in content.chunks():
-                file.write(chunk)
-        return name

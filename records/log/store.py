@@ -91,7 +91,7 @@ def has_grown_from(earlier: LogState, now: LogState) -> bool:
 
 
 def new_cache_epoch() -> None:
-    LogHead.objects.update(cache_epoch=uuid.uuid4())
+    LogHead.objects.update(edition=uuid.uuid4())
 
 
 def current(record_id: str) -> Record:

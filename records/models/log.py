@@ -4,7 +4,6 @@ import uuid
 
 from django.db import models
 
-from records.compat.deprecation import renamed_attribute
 from records.models.columns import Position
 
 
@@ -16,15 +15,18 @@ class LogHead(models.Model):
     # No later entry is timed before this. It is text in the entries' own form, which sorts as time does.
     time = models.TextField(default="")
     frontier = models.BinaryField(default=b"")
-    # Changes when answers may change though the log has not: after a rebuild, or an edit to the catalogue.
-    cache_epoch = models.UUIDField(default=uuid.uuid4, db_column="edition")
+    # The cache epoch. Queries and backups name this field, so it keeps its released name.
+    edition = models.UUIDField(default=uuid.uuid4)
 
     class Meta:
         db_table = "log_head"
         default_permissions = ()
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_log_head")]
 
-    edition = renamed_attribute("cache_epoch")
+    @property
+    def cache_epoch(self) -> uuid.UUID:
+        """Changes when answers may change though the log has not: after a rebuild, or an edit to the catalogue."""
+        return self.edition
 
 
 class LogEntry(models.Model):

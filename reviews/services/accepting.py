@@ -18,7 +18,7 @@ from reviews.queries import prior_acceptances
 from reviews.queries.impact import effects_of_accepting
 from reviews.queries.references import source_to_add_to
 from reviews.queries.self_review import is_own_work, require_can_moderate
-from reviews.services import assigning_ids, decision_log, outputs
+from reviews.services import assigning_ids, decision_rows, outputs
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def apply_request(acceptance: Acceptance) -> str:
     effects = effects_of_accepting(
         acceptance.item, content, reason=acceptance.reason, self_checked=decision.self_checked
     )
-    services.append_effects(acceptance.log, effects, decision_log.cause(decision))
+    services.append_effects(acceptance.log, effects, decision_rows.cause(decision))
     Outcome.objects.bulk_create(
         Outcome(decision=decision, accepted=True, record_id=record.id) for record, _ in effects.changes
     )
@@ -89,7 +89,7 @@ def publish_submission(
             submitters=submitters,
             self_checked=decision.self_checked,
         ),
-        lambda: decision_log.cause(decision),
+        lambda: decision_rows.cause(decision),
     )
     record_ids = {
         row: (restored[row].id if row in restored else placed[row]["id"]) for row in rows if row in wanted
@@ -110,7 +110,7 @@ def _restore(acceptance: Acceptance, retracted: list[Record]) -> None:
         (record, lifecycle.restore(record, seen=record.revision, reason=reason, self_checked=own))
         for record in prior_acceptances.retracted_by_reversal(acceptance.item, retracted)
     ]
-    services.change(acceptance.log, changes, decision_log.cause(acceptance.decision))
+    services.change(acceptance.log, changes, decision_rows.cause(acceptance.decision))
 
 
 def source_check(acceptance: Acceptance, actor: User, record_ids: dict[str, str]) -> None:
@@ -123,4 +123,4 @@ def source_check(acceptance: Acceptance, actor: User, record_ids: dict[str, str]
             )
             require_can_moderate(actor, record)
             checks.append((record, events))
-    services.change(acceptance.log, checks, decision_log.cause(acceptance.decision))
+    services.change(acceptance.log, checks, decision_rows.cause(acceptance.decision))

@@ -12,7 +12,7 @@ from reviews.domain.workflow import Move
 from reviews.models import Item, Outcome
 from reviews.queries.ownership import must_be_free
 from reviews.queries.self_review import is_own_work, require_can_decide
-from reviews.services import accepting, decision_log, items, outbox
+from reviews.services import accepting, decision_rows, items, outbox
 
 
 def decide(
@@ -43,7 +43,7 @@ def decide(
         _validate_refusals(rows, refused)
         must_be_free(actor, item)
         items.move(item, move, seen=seen)
-        decision = decision_log.write(
+        decision = decision_rows.write(
             move.value,
             actor,
             reason=reason,

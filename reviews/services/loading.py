@@ -24,7 +24,7 @@ from reviews.domain.content import (
 from reviews.domain.workflow import OPEN
 from reviews.intake.document import contents, document_of
 from reviews.models import Decision, Item, Row
-from reviews.services import decision_log, items, outputs
+from reviews.services import decision_rows, items, outputs
 
 OPERATOR_REASON = "Loaded by the operator, without going through the queue."
 
@@ -80,8 +80,8 @@ def publish(
                 record=content, via="operator", reason=OPERATOR_REASON, submitters=submitters
             ),
             cache(
-                lambda: decision_log.cause(
-                    decision_log.write(Decision.Action.OPERATOR_PUBLISH, None, reason=OPERATOR_REASON)
+                lambda: decision_rows.cause(
+                    decision_rows.write(Decision.Action.OPERATOR_PUBLISH, None, reason=OPERATOR_REASON)
                 )
             ),
         )

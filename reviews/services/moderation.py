@@ -16,7 +16,7 @@ from reviews.domain.permissions import DECIDE
 from reviews.models import Decision, Outcome
 from reviews.queries.references import named_record, source_records
 from reviews.queries.self_review import is_own_work, require_can_moderate
-from reviews.services import decision_log
+from reviews.services import decision_rows
 
 Action = Decision.Action
 
@@ -41,10 +41,10 @@ def _apply_rule(
             key: named_record(other, pointer) for key, (other, pointer) in others.items() if other is not None
         }
         events = rule(record, seen=seen, reason=reason, self_checked=own, **named)
-        decision = decision_log.write(
+        decision = decision_rows.write(
             action, actor, reason=reason, private_note=private_note, record_id=record_id, self_checked=own
         )
-        return services.change(log, [(record, events)], decision_log.cause(decision))[record_id]
+        return services.change(log, [(record, events)], decision_rows.cause(decision))[record_id]
 
 
 def label_record(
@@ -97,13 +97,13 @@ def check_source(
             (in_source[each], labels.source_check(in_source[each], reason=reason, self_checked=own[each]))
             for each in seen
         ]
-        decision = decision_log.write(
+        decision = decision_rows.write(
             Action.LABEL, actor, reason=reason, private_note=private_note, self_checked=any(own.values())
         )
         Outcome.objects.bulk_create(
             Outcome(decision=decision, accepted=True, record_id=each) for each in seen
         )
-        checked = services.change(log, changes, decision_log.cause(decision))
+        checked = services.change(log, changes, decision_rows.cause(decision))
         return [checked[record_id] for record_id in seen]
 
 

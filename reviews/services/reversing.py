@@ -12,7 +12,7 @@ from reviews.models import Decision, Item, Outcome
 from reviews.queries.decisions import decision_named, last_decision
 from reviews.queries.reversal import events_to_reverse
 from reviews.queries.self_review import is_own_work, require_can_decide, require_can_reverse
-from reviews.services import decision_log, items, outbox
+from reviews.services import decision_rows, items, outbox
 
 Action = Decision.Action
 
@@ -45,7 +45,7 @@ def reverse(
         own = is_own_work(actor, decision)
         reason, private_note = reason_given(reason), PROSE.clean(private_note, "/private_note")
         changes, item = events_to_reverse(decision, reason=reason, own=own), decision.item
-        reversal = decision_log.write(
+        reversal = decision_rows.write(
             Action.REVERSE,
             actor,
             reason=reason,
@@ -56,7 +56,7 @@ def reverse(
             record_id=decision.record_id,
             self_checked=own,
         )
-        services.change(log, changes, decision_log.cause(reversal))
+        services.change(log, changes, decision_rows.cause(reversal))
         if item:
             items.move(item, Move.REVERSE, seen=item.version)
             items.save(item, actor, "Reversed")

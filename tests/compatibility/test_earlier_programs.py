@@ -1,6 +1,5 @@
 """A program written against a recorded release keeps working."""
 
-import pkgutil
 from functools import reduce
 from importlib import import_module
 
@@ -72,5 +71,5 @@ def test_its_tables_columns_and_settings_keep_their_names(release):
     assert set(then["settings"]) <= set(now["settings"])
     # A session names its backend, and ends if that path is no longer listed.
     assert set(then["authentication_backends"]) <= set(now["authentication_backends"])
-    # Importing `wsgi` needs a site; the serving tests start it.
-    assert all(pkgutil.resolve_name(path) for path in then["paths"] if not path.startswith("highvram.wsgi."))
+    # An operator's own settings module may look for these in ours.
+    assert set(then["paths"]) <= set(now["paths"])

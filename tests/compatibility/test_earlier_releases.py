@@ -78,6 +78,9 @@ def test_its_site_opens_whole_after_an_upgrade_in_place(release, site, request):
     if url := site.env.get("DATABASE_URL"):
         request.getfixturevalue("postgres").load(url, site.home / "postgresql.dump")
 
+    # With no migration since, it must also run before `init`.
+    if site.attempt("migrate", "--check").returncode == 0:
+        site.run("verify")
     site.run("init")
 
     assert_is_whole(release / TEST_DATABASE, site)
