@@ -7,7 +7,7 @@ import orjson
 
 from tests.support.environment import ROOT
 
-_CARDS = orjson.loads((ROOT / "records/catalogue/hardware.json").read_bytes())["hardware"]
+_CARDS = orjson.loads((ROOT / "records/domain/catalogue/hardware.json").read_bytes())["hardware"]
 HARDWARE = [f"{card['vendor']} {card['name']}" for card in _CARDS]
 MODELS = [
     f"{family} {size}B"
