@@ -29,7 +29,9 @@ def execute(statement: str, params: Sequence[Any] | None = None) -> None:
 
 
 def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
-    if rows:
+    if len(rows) == 1:  # psycopg's `executemany` costs more round trips
+        execute(statement, rows[0])
+    elif rows:
         with connection.cursor() as cursor:
             cursor.executemany(statement, rows)
 
