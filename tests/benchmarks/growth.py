@@ -22,7 +22,7 @@ class Running:
         self.records = self.reader.json("/api/v1/records/?after=v&limit=500")["results"]
 
     def times(self, turn):
-        """Each read follows a write, so nothing that was remembered is still good."""
+        """Each read follows a write, so nothing that was cached is still good."""
         submitting, deciding = submit_and_accept(self.chance, *self.writers)
         record, card = self.chance.choice(self.records), data.HARDWARE[turn % 10]
         reads = {

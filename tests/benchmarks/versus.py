@@ -106,7 +106,7 @@ def _pages(site, peer, turns, *, datasette):
     cards = list(islice(cycle(data.HARDWARE[:10]), REQUESTS))
 
     def race(work, against, mine, client, theirs, requests):
-        """Once as a quiet site answers, and once with a write before each request, so that nothing is remembered."""
+        """Once as a quiet site answers, and once with a write before each request, so that nothing is cached."""
         for when, before in (
             ("", lambda: None),
             (", just after a write", lambda: submit_and_accept(chance, *writers)),

@@ -101,7 +101,7 @@ def test_the_page_reads_no_more_as_records_grow(db, client, monkeypatch):
     def cost(count):
         sides = ("H100 SXM", "DGX Spark")
         loading.publish(read(*(a_source(changes=on(name)) for name in sides for _ in range(count))))
-        store.new_cache_epoch()  # so that nothing is remembered
+        store.new_cache_epoch()  # so that nothing is cached
         parsed, parse = [], lookups.record_from
         with monkeypatch.context() as patch, CaptureQueriesContext(connection) as queries:
             patch.setattr(lookups, "record_from", lambda *row: parsed.append(1) or parse(*row))
