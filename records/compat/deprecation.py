@@ -4,8 +4,8 @@ import warnings
 from typing import Any
 
 
-def deprecated(old: str, new: str, *, stacklevel: int = 3) -> None:
-    warnings.warn(f"{old} is deprecated; use {new}.", DeprecationWarning, stacklevel=stacklevel)
+def deprecated(old: str, new: str) -> None:
+    warnings.warn(f"{old} is deprecated; use {new}.", DeprecationWarning, stacklevel=3)
 
 
 def renamed_attribute(new: str) -> Any:
