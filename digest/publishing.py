@@ -55,8 +55,8 @@ def publish_now() -> Issue | None:
             break
         try:
             return publish(actor=None, issue_id=draft.pk, seen=draft.version)
-        except NotAllowed:
-            if last:
+        except NotAllowed as refusal:
+            if last and refusal.code != "published":  # else another publisher has done it
                 raise
     return None
 

@@ -2,15 +2,28 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Exists, Max, OuterRef, Q, Subquery
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery
 
 from digest.content import changes, collected
 from digest.content.schema import CollectionNews, Content
 from digest.models import Issue, Mention
 from records.infra import batching
+from records.infra.cached_queries import cached_query
 from records.log import store
 from records.models import Revision
 from records.queries import caveats
+
+
+@cached_query
+def _showing(record_ids: list[str]) -> QuerySet[Issue]:
+    printed = Mention.objects.filter(issue=OuterRef("pk"), record_id__in=record_ids)
+    counted = Revision.objects.active().filter(
+        Q(until=None) | Q(until__gte=OuterRef("end")),
+        record_id__in=record_ids,
+        since__gte=OuterRef("start"),
+        since__lt=OuterRef("end"),
+    )
+    return Issue.objects.published().filter(Exists(printed) | Exists(counted)).defer("content")
 
 
 def issues_showing(record_ids: Iterable[str]) -> list[Issue]:
@@ -20,14 +33,7 @@ def issues_showing(record_ids: Iterable[str]) -> list[Issue]:
     """
     found: set[Issue] = set()
     for batch in batching.batches(list(record_ids)):
-        printed = Mention.objects.filter(issue=OuterRef("pk"), record_id__in=batch)
-        counted = Revision.objects.active().filter(
-            Q(until=None) | Q(until__gte=OuterRef("end")),
-            record_id__in=batch,
-            since__gte=OuterRef("start"),
-            since__lt=OuterRef("end"),
-        )
-        found.update(Issue.objects.published().filter(Exists(printed) | Exists(counted)).defer("content"))
+        found.update(_showing(batch))
     return sorted(found, key=lambda issue: issue.number or 0)
 
 

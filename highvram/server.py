@@ -10,6 +10,7 @@ from wsgiref.types import WSGIApplication
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connections
+from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
@@ -21,8 +22,11 @@ from highvram.http.worker import THREADS, WebWorker
 from highvram.operations import background, logs, request_metrics
 from records.domain.errors import Invalid
 from records.infra import jobs
+from records.infra.db import sql
 
 MAX_WORKERS = 64
+# Each thread has a connection, and SQLite empties a connection's cache whenever another has written.
+_PAGE_CACHE_MEGABYTES = 4
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -53,6 +57,7 @@ class Worker(WebWorker):
             # A writer gives up the GIL at each query. Waiting Python's usual 5 ms a thread to get it back,
             # it would hold the log for seconds on a busy server.
             sys.setswitchinterval(0.0005)
+            connection_created.connect(lambda **_: sql.set_page_cache(_PAGE_CACHE_MEGABYTES), weak=False)
             super().run()
             return
         for listener in self.sockets:

@@ -3,11 +3,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from django.contrib.auth.models import AbstractUser
+from django.contrib.auth.models import AbstractUser, Permission
 from django.db import models
 from django.utils import timezone
 
 from records.compat.deprecation import deprecated
+from records.infra.cached_queries import cached_query
 from records.models.columns import history
 
 _PERSONAL = ["username", "password", "email", "first_name", "last_name", "last_login", "credit"]
@@ -27,6 +28,12 @@ class User(AbstractUser):
     # The history of roles. It keeps nothing personal, so erasing an account need not touch it.
     history = history(m2m_fields=["groups"], excluded_fields=_PERSONAL)
 
+    def has_perm(self, perm: str, obj: Any = None) -> bool:
+        # Django's own cache of a user's permissions, which it would fill with two slower queries.
+        if not (self.is_superuser or hasattr(self, "_perm_cache")):
+            self._perm_cache = {f"{app}.{name}" for app, name in _permissions(self.pk)}
+        return super().has_perm(perm, obj)
+
     @contextmanager
     def without_history(self) -> Iterator[None]:
         """Changes made meanwhile add no history row."""
@@ -45,6 +52,12 @@ class User(AbstractUser):
         only_personal = set(kwargs.get("update_fields") or ["id"]) <= set(_PERSONAL)
         with self.without_history() if only_personal else nullcontext():
             super().save(*args, **kwargs)
+
+
+@cached_query
+def _permissions(user_id: uuid.UUID) -> models.QuerySet[Permission, tuple[str, str]]:
+    names = Permission.objects.order_by().values_list("content_type__app_label", "codename")
+    return names.filter(user=user_id).union(names.filter(group__user=user_id), all=True)
 
 
 class ApiToken(models.Model):

@@ -1,8 +1,11 @@
 import secrets
 from hashlib import sha256
 
+from django.db.models import QuerySet
+
 from highvram.accounts.models import ApiToken, User
 from records.domain.errors import NotAllowed, NotFound
+from records.infra.cached_queries import cached_query
 
 MAX_TOKENS = 100
 
@@ -32,5 +35,10 @@ def revoke(user: User, token_id: int) -> None:
         raise NotFound("You have no such token. It may already be revoked.")
 
 
+@cached_query
+def _owners(digest: str) -> QuerySet[User]:
+    return User.objects.filter(tokens__sha256=digest, is_active=True)
+
+
 def owner(token: str) -> User | None:
-    return User.objects.filter(tokens__sha256=_digest(token), is_active=True).first()
+    return next(iter(_owners(_digest(token))), None)

@@ -1,6 +1,7 @@
 """What the API's views share."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, cast
 
 from rest_framework import serializers
@@ -76,10 +77,16 @@ class Paging(serializers.Serializer[Any]):
     limit = serializers.IntegerField(min_value=1, max_value=MAX_PAGE_SIZE, default=PAGE_SIZE)
 
 
+@cache
+def shared(shape: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
+    """One that is given no data of its own. Making its fields takes longer than using them."""
+    return shape()
+
+
 def read(shape: type[serializers.Serializer[Any]], data: object) -> Json:
-    serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
+    if data is None:  # which only `is_valid` has words for
+        shape(data=data).is_valid(raise_exception=True)
+    return dict(shared(shape).run_validation(data))
 
 
 def actor(request: Request) -> User:

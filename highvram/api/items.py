@@ -25,6 +25,7 @@ from highvram.api.base import (
     optional_text,
     page,
     read,
+    shared,
 )
 from highvram.api.item_serializers import ItemPage, WholeItem
 from highvram.receipts import receipt, receipts
@@ -46,7 +47,7 @@ def route_of(kind: str) -> str:
 
 def item_response(item: Item, user: User, status: int = 200) -> Response:
     headers = {"Location": f"/api/v1/{route_of(item.kind)}/{item.pk}/"} if status == 201 else None
-    return Response(WholeItem(receipt(item, user)).data, status=status, headers=headers)
+    return Response(shared(WholeItem).to_representation(receipt(item, user)), status=status, headers=headers)
 
 
 class ItemView(APIView):

@@ -1,5 +1,7 @@
 """Reading published records."""
 
+from functools import partial
+
 import orjson
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -8,15 +10,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from highvram.api.base import Paging, page
-from highvram.api.filters import Asked, FilterQuery, with_ignored
+from highvram.api.base import PAGE_SIZE, Paging, page
+from highvram.api.filters import FilterQuery, with_ignored
 from highvram.api.schema import a_page, ref
 from records import queries
+from records.domain import caveats, licences
 from records.domain.records import ERASED_REASON
+from records.log.appended import Appended
 from records.proofs.entries import Logged
 from records.queries import beside
-from records.queries.cache import cache_until_records_change
-from records.queries.filters import MAX_LENGTH
+from records.queries.cache import cache_until
+from records.queries.changed_matches import changes_matches
+from records.queries.filters import MAX_LENGTH, Filters
+from records.queries.reading import changes_only_if
 from records.queries.records import documents_with_sources
 
 
@@ -27,16 +33,19 @@ class RecordQuery(Paging, FilterQuery):
 _QUERY = RecordQuery()  # making its fields takes longer than finding a page
 
 
-def _find(asked: Asked) -> tuple[list[orjson.Fragment], str | None]:
+def _find(filters: Filters, after: str, limit: int) -> tuple[list[orjson.Fragment], str | None]:
     """A page of records, and the id that the next starts after."""
-    filters, query = _QUERY.read(asked)
-    limit, size = query["limit"], filters.size
-    rows = documents_with_sources(filters, after=query.get("after", ""), limit=limit + 1)
+    rows = documents_with_sources(filters, after=after, limit=limit + 1)
     following = rows[limit - 1][0] if len(rows) > limit else None
-    return list(map(orjson.Fragment, beside.json_with_facts(rows[:limit], size))), following
+    return list(map(orjson.Fragment, beside.json_with_facts(rows[:limit], filters.size))), following
 
 
-_find_cached = cache_until_records_change()(_find)
+def _changes_page(appended: Appended, filters: Filters, *_: object) -> bool:
+    has_facts = not appended.subjects.isdisjoint((caveats.SUBJECT, licences.SUBJECT))
+    return has_facts or changes_matches(appended, filters)
+
+
+_find_cached = cache_until(_changes_page, 32)(_find)
 
 
 class RecordList(APIView):
@@ -47,10 +56,11 @@ class RecordList(APIView):
     )
     def get(self, request: Request) -> Response:
         """Active records, by id. Names match in any spelling, and `unknown` matches what was not reported."""
-        asked = request.query_params
-        # What a date means changes with the clock, and long pages would fill the memory.
-        find = _find if "as_of" in asked or "limit" in asked else _find_cached
-        results, after = find(_QUERY.asked(request))
+        filters, query = _QUERY.read(_QUERY.asked(request))
+        find = _find if query["limit"] > PAGE_SIZE else _find_cached  # long pages would fill the memory
+        results, after = find(filters, query.get("after", ""), query["limit"])
+        if filters.size is None:  # a date such as today's takes in later entries
+            changes_only_if(partial(_changes_page, filters=filters))
         response = page(request, results, after=after)
         response.data["ignored"] = _QUERY.ignored(request)
         return response

@@ -92,7 +92,12 @@ def _to_keep(request: HttpRequest, response: HttpResponseBase, reads: Reading) -
         return None
     version = reads.version().of(reads.tables)
     return CachedResponse(
-        response.content, dict(response.headers), request.resolver_match, reads.tables, version
+        response.content,
+        dict(response.headers),
+        request.resolver_match,
+        reads.tables,
+        version,
+        reads.is_changed_by,
     )
 
 

@@ -2,16 +2,17 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from django.http import HttpResponse
 from django.urls import ResolverMatch
 
 from highvram.http import compression
+from records.log.appended import Appended, between
 from records.log.versions import Version
 
-MAX_BYTES = 32 * 2**20
+MAX_BYTES = 64 * 2**20
 _MAX_BODY_BYTES = 2 * 2**20
 _BYTES_BESIDE_THE_BODY = 10_000  # the most that its address and headers come to
 
@@ -23,6 +24,7 @@ class CachedResponse:
     route: ResolverMatch | None
     tables: frozenset[str]
     version: Version
+    is_changed_by: Callable[[Appended], bool] | None
     gzipped: bytes | None = None
 
     @property
@@ -30,7 +32,15 @@ class CachedResponse:
         return len(self.body) + _BYTES_BESIDE_THE_BODY
 
     def holds_at(self, now: Version) -> bool:
-        return now.of(self.tables) == self.version
+        then, now = self.version, now.of(self.tables)
+        if now == then:
+            return True
+        if not self.is_changed_by or now.marks != then.marks:
+            return False
+        if not (appended := between(then.log, now.log)) or self.is_changed_by(appended):
+            return False
+        self.version = now
+        return True
 
     def response(self) -> HttpResponse:
         return HttpResponse(self.body, headers=self.headers)

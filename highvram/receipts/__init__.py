@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from digest.models import Issue
 from digest.queries import issues_showing
 from highvram.accounts.models import User
@@ -14,6 +16,7 @@ from records.domain.events import Relabelled
 from records.domain.failures import Report
 from records.domain.fields import Json
 from records.infra import batching
+from records.infra.cached_queries import cached_query
 from records.log import store
 from records.models import LogEntry, Revision, Snapshot
 from records.proofs.entries import Logged
@@ -26,6 +29,23 @@ from reviews.queries.failures import published_by
 
 MAX_LATER_CHANGES = 200
 TURNS: dict[str, str] = {State.PENDING: Turn.MODERATOR.value, State.CHANGES_REQUESTED: Turn.CONTRIBUTOR.value}
+
+
+@cached_query
+def _start_of(decision_id: int) -> QuerySet[Decision, int]:
+    return Decision.objects.filter(pk=decision_id).values_list("log_size", flat=True)
+
+
+@cached_query
+def _a_snapshot_after(size: int) -> QuerySet[Snapshot, int]:
+    return Snapshot.objects.filter(log_size__gt=size).order_by().values_list("number", flat=True)[:1]
+
+
+@cached_query
+def _changes_to(record_ids: list[str], start: int) -> QuerySet[LogEntry, int]:
+    later = Revision.objects.filter(record_id__in=record_ids, revision__gt=1, since__gte=start)
+    changes = LogEntry.objects.filter(position__in=later.values("since")).exclude(kind=Relabelled.kind)
+    return changes.values_list("position", flat=True)
 
 
 class TimelineEntry(NamedTuple):
@@ -92,12 +112,12 @@ class Receipt:
     def _accepted_at(self) -> int:
         """The size of the log just before this item first changed it."""
         first = next(outcome for outcome in self.outcomes if outcome.record_id)
-        return Decision.objects.values_list("log_size", flat=True).get(pk=first.decision_id)
+        return _start_of(first.decision_id)[0]
 
     @cached_property
     def snapshot(self) -> Snapshot | None:
         """The first to show what this item did."""
-        if not self.record_ids or not Snapshot.objects.filter(log_size__gt=self._accepted_at).exists():
+        if not self.record_ids or not _a_snapshot_after(self._accepted_at):
             return None
         if self.item.kind == Item.Kind.RETRACTION:
             sealed = list(Snapshot.objects.exclude(status=Snapshot.Status.BUILDING).order_by("number"))
@@ -124,11 +144,7 @@ class Receipt:
         """Corrections, retractions and the like that have reached its records since, oldest first."""
         positions: list[int] = []
         for batch in batching.batches(self.record_ids):
-            later = Revision.objects.filter(record_id__in=batch, revision__gt=1, since__gte=self._accepted_at)
-            changes = LogEntry.objects.filter(position__in=later.values("since")).exclude(
-                kind=Relabelled.kind
-            )
-            positions += changes.values_list("position", flat=True)
+            positions += _changes_to(batch, self._accepted_at)
         own = {outcome.decision_id for outcome in self.outcomes}
         newest = store.read_at(sorted(positions)[-MAX_LATER_CHANGES:]) if positions else []
         return [logged for logged in newest if logged.entry.decision not in own]

@@ -7,12 +7,13 @@ from ipaddress import IPv6Address, ip_address
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from records.domain.errors import Throttled
+from records.infra.cached_queries import cached_query
 from records.models import Allowance
 
 
@@ -38,6 +39,11 @@ def _subscriber(text: str) -> str | None:
     return str(address)
 
 
+@cached_query
+def _allowances(key: str) -> QuerySet[Allowance]:
+    return Allowance.objects.filter(key=key)
+
+
 @dataclass(frozen=True)
 class Limit:
     """`what` completes the sentence "Too many …"."""
@@ -57,7 +63,7 @@ class Limit:
 
     def must_not_be_spent(self, client: str) -> None:
         """Refuse before costly work, without taking a lock. Only `spend` counts."""
-        for allowance in Allowance.objects.filter(key=self._key(client)):
+        for allowance in _allowances(self._key(client)):
             self._refuse_if_spent(allowance, timezone.now())
 
     def spend(self, client: str) -> None:

@@ -100,11 +100,6 @@ def names_replaced(start: int) -> list[tuple[str | None, ...]]:
     return sql.select(f"SELECT DISTINCT {_NAMES} FROM record_revision WHERE until >= %s", [start])
 
 
-def names_added(start: int, end: int) -> list[tuple[str | None, ...]]:
-    """The same, of the revisions made between two log sizes."""
-    return sql.select(f"SELECT {_NAMES} FROM record_revision WHERE since >= %s AND since < %s", [start, end])
-
-
 def in_use(column: Literal["record_id", "source_key"], values: Iterable[str]) -> set[str]:
     """Those of the values that some revision has."""
     condition, listed = sql.among(column, values)

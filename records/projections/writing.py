@@ -60,7 +60,7 @@ def in_bulk(present: int, *, coming: int = 0) -> Iterator[Callable[[Projected], 
             held.write()
             held = CountChanges()
 
-    with ExitStack() as ending:
+    with sql.large_page_cache(), ExitStack() as ending:
         yield write
         held.write()
     if written >= batching.BATCH:

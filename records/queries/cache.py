@@ -7,20 +7,19 @@ Callers share an answer, so they must not alter it.
 
 import threading
 from collections.abc import Callable, Hashable
+from enum import Enum
 from functools import lru_cache, wraps
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 from django.db import connection
 
 from records.infra.transactions import consistent_reads
-from records.log import store
+from records.log.appended import Appended, between
 from records.log.store import LogState
 from records.queries.reading import fresh_log_state, log_state
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-_MAX_NEW_ENTRIES = 5_000  # past this many, an answer is made again and not updated
 
 
 class _Entry:
@@ -70,26 +69,29 @@ def cache_until_catalogue_changes() -> Callable[[Callable[P, T]], Callable[P, T]
     return _until_changed(lambda state: state.cache_epoch, 2)
 
 
-# A state names its whole log, so the answer cannot change, and every cache that is behind asks the same.
-_has_grown_from = lru_cache(256)(store.has_grown_from)
-
-
 class AtSize(NamedTuple, Generic[T]):
     size: int
     answer: T
 
 
-# Takes an answer, the log size that it is of, a later size, and the arguments. Gives the answer at the later size.
-Update: TypeAlias = Callable[..., T]
+class Outdated(Enum):
+    """From an update that cannot be done, so that the answer is made again."""
+
+    OUTDATED = "outdated"
+
+
+OUTDATED = Outdated.OUTDATED
+# Takes an answer, what has been `Appended` since, and the arguments. Gives the answer after that.
+Update: TypeAlias = Callable[..., T | Outdated]
 
 
 def incremental_cache(update: Update[T], maxsize: int) -> Callable[[Callable[P, T]], Callable[P, AtSize[T]]]:
     """For what costs less to bring up to date than to make again."""
-    return _following_the_log(update, maxsize, is_of_the_past=False)
+    return _following_the_log(update, maxsize, must_be_exact=True)
 
 
 def _following_the_log(
-    update: Update[T], maxsize: int, *, is_of_the_past: bool
+    update: Update[T], maxsize: int, *, must_be_exact: bool
 ) -> Callable[[Callable[P, T]], Callable[P, AtSize[T]]]:
     def decorate(function: Callable[P, T]) -> Callable[P, AtSize[T]]:
         entry_for: Callable[..., _Entry] = lru_cache(maxsize)(_Entry)
@@ -103,15 +105,12 @@ def _following_the_log(
                 now, cached = entry.caught_up(cached, now), entry.cached
                 if cached and cached[0] == now:
                     return AtSize(now.size, cached[1])
-                if (
-                    cached
-                    and now.size - cached[0].size <= _MAX_NEW_ENTRIES
-                    and _has_grown_from(cached[0], now)
-                ):
-                    answer = update(cached[1], cached[0].size, now.size, *args, **kwargs)
-                    entry.cached = now, answer
-                    return AtSize(now.size, answer)
-                if is_of_the_past:  # appends meanwhile cannot change it
+                if cached and (appended := between(cached[0], now)):
+                    updated = update(cached[1], appended, *args, **kwargs)
+                    if not isinstance(updated, Outdated):
+                        entry.cached = now, updated
+                        return AtSize(now.size, updated)
+                if not must_be_exact:  # if appends meanwhile have changed it, the next lookup sees them
                     entry.cached = now, (answer := function(*args, **kwargs))
                     return AtSize(now.size, answer)
                 # A caller's own transaction may see other commits. A mixed answer would be kept for good.
@@ -126,15 +125,28 @@ def _following_the_log(
     return decorate
 
 
-def _unchanged(answer: T, *args: object, **kwargs: object) -> T:
-    return answer
+def cache_until(
+    is_changed_by: Callable[..., bool], maxsize: int
+) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """For what most entries leave as it is. `is_changed_by` takes what has been `Appended`, and the arguments."""
+
+    def update(answer: T, appended: Appended, *args: object, **kwargs: object) -> T | Outdated:
+        return OUTDATED if is_changed_by(appended, *args, **kwargs) else answer
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        with_cache: Callable[P, AtSize[T]] = _following_the_log(update, maxsize, must_be_exact=False)(
+            function
+        )
+        return wraps(function)(lambda *args, **kwargs: with_cache(*args, **kwargs).answer)
+
+    return decorate
+
+
+def cache_until_logged(*subjects: str, maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """For what is made only from the catalogue and from entries of these `Appended.subjects`."""
+    return cache_until(lambda appended, *_, **__: not appended.subjects.isdisjoint(subjects), maxsize)
 
 
 def immutable_cache(maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """For what is made from the catalogue and from the past: given revisions, or a given log size."""
-
-    def decorate(function: Callable[P, T]) -> Callable[P, T]:
-        with_cache = _following_the_log(_unchanged, maxsize, is_of_the_past=True)(function)
-        return wraps(function)(lambda *args, **kwargs: with_cache(*args, **kwargs).answer)
-
-    return decorate
+    return cache_until_logged(maxsize=maxsize)

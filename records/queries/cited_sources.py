@@ -7,11 +7,12 @@ from django.db.models import Min
 from records.domain import display
 from records.domain.content import Profile, Source
 from records.domain.errors import NotFound
+from records.domain.failures import SUBJECT as FAILURE
 from records.domain.ids import PUBLIC_ID
 from records.domain.values import shown
 from records.models import Revision
 from records.queries import failures
-from records.queries.cache import cache_until_records_change
+from records.queries.cache import cache_until
 from records.queries.records import records_at, records_in
 
 
@@ -36,7 +37,7 @@ def _hardware(profile: Profile) -> str | None:
     return display.hardware({**described, "accelerator_count": None}) if is_named else None
 
 
-@cache_until_records_change(512)
+@cache_until(lambda appended, key: key in appended.source_keys or FAILURE in appended.subjects, 512)
 def made_title(key: str) -> str:
     kinds = Revision.objects.at().filter(source_key=key).values("hardware", "edition", "system", "model")
     positions = sorted(kinds.annotate(one=Min("since")).values_list("one", flat=True).order_by())

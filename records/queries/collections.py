@@ -8,9 +8,12 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from records.domain.collections import CollectionFacts, Mark, Origin, Subject, Upstream, stated_for
 from records.domain.records import Record
+from records.infra.cached_queries import cached_query
+from records.infra.transactions import consistent_reads
+from records.log.appended import COLLECTION, Appended
 from records.models import CollectionRevision, Revision
 from records.projections import page_lookups
-from records.queries.cache import incremental_cache
+from records.queries.cache import cache_until, cache_until_logged
 
 _Counts: TypeAlias = dict[str, dict[str, int]]
 NOTHING = dict.fromkeys(("records", "sources", *(state.value for state in Upstream)), 0)
@@ -37,6 +40,7 @@ def latest(subject: Subject, names: Iterable[str], size: int | None = None) -> d
     return {row.name: row for row in rows if size is None or row.since < size}
 
 
+@cache_until_logged(COLLECTION, maxsize=4)
 def listed(size: int | None = None) -> dict[str, CollectionFacts]:
     """By key. Where a redaction has erased what one said at that size, its facts are unknown."""
     erased = CollectionFacts(title=None, repository=None, licence=None, credit=None, revision=None)
@@ -83,13 +87,19 @@ def all_marks(size: int | None = None) -> dict[str, Mark]:
     return {row.name: _mark(row) for row in _marked(size).order_by("name")}
 
 
+@cache_until_logged(COLLECTION, maxsize=16)
 def any_marked(size: int | None = None) -> bool:
     return _marked(size).exists()
 
 
+@cached_query
+def _linking_to(record_id: str, size: int | None) -> QuerySet[CollectionRevision, str]:
+    return held_at(Subject.RECORD, size).filter(link=record_id).values_list("name", flat=True)
+
+
 def superseded_by(record_id: str, size: int | None = None) -> list[str]:
     """The records that this one supersedes."""
-    return list(held_at(Subject.RECORD, size).filter(link=record_id).values_list("name", flat=True))
+    return _linking_to(record_id, size)
 
 
 class Lineage(NamedTuple):
@@ -108,35 +118,39 @@ def lineage(record: Record) -> Lineage:
     return Lineage(found.collection, found.origin["revision"], *mark, superseded_by(record.id), stated)
 
 
-def in_collections(keys: Iterable[str], size: int | None = None) -> Q:
+def _among(column: str, rows: QuerySet[CollectionRevision], *, leading: bool) -> Q:
+    """To lead a query, all the rows are read. Otherwise each revision is looked up among them."""
+    return (
+        Q(**{f"{column}__in": rows.values("name")})
+        if leading
+        else Q(Exists(rows.filter(name=OuterRef(column))))
+    )
+
+
+def in_collections(keys: Iterable[str], size: int | None = None, *, leading: bool = True) -> Q:
     """A condition on `Revision`. A source never changes its collection."""
-    return Q(source_key__in=_made(Subject.SOURCE, size).filter(collection__in=list(keys)).values("name"))
+    return _among(
+        "source_key", _made(Subject.SOURCE, size).filter(collection__in=list(keys)), leading=leading
+    )
 
 
-def upstream_is(states: Iterable[str], size: int | None = None) -> Q:
+def upstream_is(states: Iterable[str], size: int | None = None, *, leading: bool = True) -> Q:
     """A condition on `Revision`."""
     wanted = {str(state) for state in states}
     if Upstream.CURRENT not in wanted:
-        return Q(record_id__in=_marked(size).filter(upstream__in=wanted).values("name"))
-    return ~Q(Exists(_marked(size).exclude(upstream__in=wanted).filter(name=OuterRef("record_id"))))
+        return _among("record_id", _marked(size).filter(upstream__in=wanted), leading=leading)
+    return ~_among("record_id", _marked(size).exclude(upstream__in=wanted), leading=False)
 
 
-def _recounted(found: _Counts, start: int, end: int) -> _Counts:
-    """Most writes have nothing to do with any collection."""
-    between = {"since__gte": start, "since__lt": end}
-    collected = Exists(_made(Subject.SOURCE, None).filter(name=OuterRef("source_key")))
-    touched = (
-        CollectionRevision.objects.filter(**between)
-        .values("since")
-        .union(Revision.objects.filter(collected, **between).values("since"))
-    )
-    return _counted() if touched.exists() else found
+def _changes_counts(appended: Appended) -> bool:
+    return COLLECTION in appended.subjects or bool(origins(appended.source_keys))
 
 
+@cache_until(_changes_counts, 1)
 def counts() -> _Counts:
     """By key, each one's active records by their state upstream, and the sources that hold them."""
-    found: _Counts = _counts_now().answer
-    return found
+    with consistent_reads():
+        return _counted()
 
 
 def _counted() -> _Counts:
@@ -155,6 +169,3 @@ def _counted() -> _Counts:
         found[key][state] += count
         found[key][Upstream.CURRENT] -= count
     return found
-
-
-_counts_now = incremental_cache(_recounted, 1)(_counted)

@@ -9,30 +9,42 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import orjson
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from records.domain.collections import Upstream
+from records.infra import batching
+from records.infra.cached_queries import cached_query
 from records.infra.db import sql
 from records.log import store
+from records.log.appended import Appended
 from records.models import Combination, FacetValue, Revision
 from records.models.projections import held_at
 from records.projections import counts, lookups
-from records.queries.cache import cache_until_records_change, immutable_cache, incremental_cache
+from records.queries.cache import (
+    OUTDATED,
+    Outdated,
+    cache_until_records_change,
+    immutable_cache,
+    incremental_cache,
+)
+from records.queries.changed_matches import changed_matches
 from records.queries.criteria import FILE_MODEL
 from records.queries.filters import BESIDE_RECORDS, Filters
 from records.queries.known_parts import KnownParts, known_parts
 from records.queries.planning import (
+    Resolved,
     conditions,
     has_running_counts,
-    last_beside_records,
     matching_revisions,
     matching_since,
+    resolved,
     revisions_where,
     sifting,
+    unindexed,
 )
 
 Counts: TypeAlias = dict[str, Counter[Any]]
@@ -48,6 +60,7 @@ FACETS = {
 _COUNTED_BY = FACETS | {"hardware": ("hardware", "edition", "system", "accelerator_count")}
 _COLUMNS = tuple(chain(*_COUNTED_BY.values()))
 _UNFILTERED = Filters()
+_facets_of = attrgetter(*_COLUMNS)
 
 
 def _spellings() -> Counts:
@@ -116,21 +129,23 @@ def _by_combination(revisions: QuerySet[Revision]) -> Counter[int | None]:
     return Counter(dict(revisions.values_list("combination").annotate(members=Count("*"))))
 
 
-def _update_marked(found: Counter[int | None], start: int, end: int, _: int | None) -> Counter[int | None]:
-    came, went = map(_by_combination, _came_and_went(_marked(_UNFILTERED), start, end))
-    return found + came - went
+def _update_marked(found: Counter[int | None], appended: Appended) -> Counter[int | None] | Outdated:
+    if (changed := changed_matches(_marked(_UNFILTERED), appended)) is None:
+        return OUTDATED
+    came, went = (Counter[int | None](row.combination for row in side) for side in changed)
+    return found + came - went if came or went else found
 
 
 @incremental_cache(_update_marked, 1)
-def _marked_now(_: int | None) -> Counter[int | None]:
+def _marked_now() -> Counter[int | None]:
     return _by_combination(matching_revisions(_marked(_UNFILTERED)))
 
 
 def _marked_combinations() -> Counter[int | None]:
     """The records that are marked upstream. All filters share this."""
-    size, found = _marked_now(last_beside_records(marked := _marked(_UNFILTERED)))
+    size, found = _marked_now()
     # Another thread may have taken the cache past the log that this one's transaction sees.
-    return found if size == store.size() else _by_combination(matching_revisions(marked))
+    return found if size == store.size() else _by_combination(matching_revisions(_marked(_UNFILTERED)))
 
 
 def _counted_afresh(filters: Filters) -> Counts:
@@ -143,14 +158,30 @@ def _counted_afresh(filters: Filters) -> Counts:
         return _by_facet(list(combinations.values_list(*_COLUMNS, "records")))
     # Most records are current, so it is quicker to count those that are not.
     marked, rows = _marked_combinations(), combinations.values_list("id", *_COLUMNS, "records")
-    return _by_facet([(*row, count - marked[key]) for key, *row, count in rows if count > marked[key]])
+    current = ((row[1:-1], row[-1] - marked.get(row[0], 0)) for row in rows)
+    return _by_facet([(*facets, count) for facets, count in current if count])
 
 
-@incremental_cache(
-    lambda counts, start, end, filters, _: _adjusted(counts, *_changes(filters, start, end)), 128
-)
-def _counts_now(filters: Filters, _: int | None) -> Counts:
-    return _counted_afresh(filters)
+def _update_counts(found: Counts, appended: Appended, filters: Filters) -> Counts | Outdated:
+    if (changed := changed_matches(filters, appended)) is None:
+        return OUTDATED
+    if not any(changed):
+        return found
+    rows = [(*_facets_of(row), step) for side, step in zip(changed, (1, -1), strict=True) for row in side]
+    return {facet: _plus(found[facet], steps) for facet, steps in _by_facet(rows).items()}
+
+
+def _plus(counts: Counter[Any], steps: Counter[Any]) -> Counter[Any]:
+    """`+` would go through every key."""
+    summed = counts.copy()
+    for key, step in steps.items():
+        summed[key] += step
+        if not summed[key]:
+            del summed[key]
+    return summed
+
+
+_counts_now = incremental_cache(_update_counts, 128)(_counted_afresh)
 
 
 def _follows_from_today(filters: Filters, size: int) -> bool:
@@ -161,7 +192,7 @@ def _follows_from_today(filters: Filters, size: int) -> bool:
 def _counts_at(filters: Filters, size: int) -> Counts:
     if not _follows_from_today(filters, size):
         return _counted(matching_revisions(replace(filters, size=size)))
-    end, today = _counts_now(filters, None)
+    end, today = _counts_now(filters)
     came, went = _changes(filters, size, end)
     return _adjusted(today, went, came)
 
@@ -194,22 +225,42 @@ def _sources_afresh(filters: Filters) -> int:
     return _sources_afresh(_UNFILTERED) - lost
 
 
-@incremental_cache(lambda count, start, end, filters, _: count + _sources_gained(filters, start, end), 128)
-def _sources_now(filters: Filters, _: int | None) -> int:
-    return _sources_afresh(filters)
+@cached_query
+def _sources_among(keys: list[str], size: int, *, wanted: Resolved) -> QuerySet[Revision, str | None]:
+    held = unindexed(held_at(size) & Q(status="active"))
+    found = Revision.objects.filter(*wanted.sifting(size), held, source_key__in=keys)
+    return found.values_list("source_key", flat=True).distinct()
+
+
+def _update_sources(count: int, appended: Appended, filters: Filters) -> int | Outdated:
+    if (changed := changed_matches(filters, appended)) is None:
+        return OUTDATED
+    if not any(changed):
+        return count
+    wanted = resolved(replace(filters, size=appended.start))
+
+    def with_matches(keys: set[str], size: int) -> int:
+        return sum(len(_sources_among(batch, size, wanted=wanted)) for batch in batching.batches(keys))
+
+    came, went = ({row.source_key for row in side} for side in changed)
+    gained = len(came - went) - with_matches(came - went, appended.start)
+    return count + gained - len(went - came) + with_matches(went - came, appended.end)
+
+
+_sources_now = incremental_cache(_update_sources, 128)(_sources_afresh)
 
 
 @immutable_cache(32)
 def _sources_at(filters: Filters, size: int) -> int:
     if not _follows_from_today(filters, size):
         return _sources_in(matching_revisions(replace(filters, size=size)))
-    end, today = _sources_now(filters, None)
+    end, today = _sources_now(filters)
     return int(today) - _sources_gained(filters, size, end)
 
 
 def _plain(filters: Filters) -> Filters:
     """Without the size, so that equal questions share an answer."""
-    return replace(filters, size=None)
+    return filters if filters.size is None else replace(filters, size=None)
 
 
 def counts_of(filters: Filters) -> Counts:
@@ -217,7 +268,7 @@ def counts_of(filters: Filters) -> Counts:
     plain = _plain(filters)
     if filters.size is not None:
         return _counts_at(plain, filters.size)
-    found: Counts = _counts_now(plain, last_beside_records(plain)).answer
+    found: Counts = _counts_now(plain).answer
     return found
 
 
@@ -278,29 +329,25 @@ def _file_models_afresh(filters: Filters) -> Counter[str]:
     )
 
 
-def _update_file_models(
-    found: Counter[str], start: int, end: int, filters: Filters, _: int | None
-) -> Counter[str]:
-    if not _file_names(known_parts(FILE_MODEL)):
+def _update_file_models(found: Counter[str], appended: Appended, filters: Filters) -> Counter[str] | Outdated:
+    if not (named := _file_names(known_parts(FILE_MODEL))):
         return found
-    came, went = map(_file_models_in, _came_and_went(filters, start, end))
-    return found + came - went
+    if (changed := changed_matches(filters, appended)) is None:
+        return OUTDATED
+    came, went = (Counter(named[row.model_key] for row in side if row.model_key in named) for side in changed)
+    return found + came - went if came or went else found
 
 
-@incremental_cache(_update_file_models, 64)
-def _file_models_now(filters: Filters, _: int | None) -> Counter[str]:
-    return _file_models_afresh(filters)
-
-
-__file_models_in_the_past = immutable_cache(32)(_file_models_afresh)
+_file_models_now = incremental_cache(_update_file_models, 64)(_file_models_afresh)
+_file_models_in_the_past = immutable_cache(32)(_file_models_afresh)
 
 
 def file_model_counts(filters: Filters) -> Counter[str]:
     """Under all the other filters, the records that the model filter finds only by their file's name."""
     others = replace(filters, model=None)
     if others.size is not None:
-        return __file_models_in_the_past(others)
-    found: Counter[str] = _file_models_now(others, last_beside_records(others)).answer
+        return _file_models_in_the_past(others)
+    found: Counter[str] = _file_models_now(others).answer
     return found
 
 
@@ -314,8 +361,5 @@ def facet_counts(filters: Filters) -> Counts:
 def totals(filters: Filters) -> tuple[int, int]:
     """How many observations pass the filters, and from how many sources."""
     plain = _plain(filters)
-    if filters.size is None:
-        sources = _sources_now(plain, last_beside_records(plain)).answer
-    else:
-        sources = _sources_at(plain, filters.size)
+    sources = _sources_now(plain).answer if filters.size is None else _sources_at(plain, filters.size)
     return counts_of(filters)["metric"].total(), sources

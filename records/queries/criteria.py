@@ -1,7 +1,7 @@
 """The filters that go by meaning: how each reads what was asked for, and what it looks for in a record."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -26,10 +26,17 @@ class Criterion(NamedTuple):
     of: Callable[[Meaning], Any]
     fits: Callable[[Any, Any], bool]  # what was read, and what the record has
 
+    def accepting(self, asked: tuple[str, ...], meanings: Mapping[int, Any]) -> set[int]:
+        """The keys of the meanings that pass."""
+        wanted = [_read(self.read, text) for text in asked if text != UNKNOWN]
+        known = [(key, found) for key, found in meanings.items() if found is not None]
+        keys = {key for one in wanted for key, found in known if self.fits(one, found)}
+        if UNKNOWN in asked and self is not FILE_MODEL:
+            keys.update(key for key, found in meanings.items() if found is None)
+        return keys
+
     def accepts(self, asked: tuple[str, ...], found: object) -> bool:
-        if found is None:
-            return UNKNOWN in asked and self is not FILE_MODEL
-        return any(text != UNKNOWN and self.fits(_read(self.read, text), found) for text in asked)
+        return bool(self.accepting(asked, {0: found}))
 
 
 @lru_cache(maxsize=1024)
@@ -98,12 +105,17 @@ def _builds(record: Meaning) -> tuple[object, ...] | None:
     return found if any(found) else None
 
 
-def _is_build(wanted: str, found: tuple[str | None, ...]) -> bool:
-    *numbers, commit = found
-    if _BUILD_PREFIX.sub("", wanted) in numbers or wanted == commit:
+def _build(text: str) -> tuple[str, str]:
+    """As a build number or a version, and as a commit."""
+    return _BUILD_PREFIX.sub("", plain(text)), plain(text)
+
+
+def _is_build(wanted: tuple[str, str], found: tuple[str | None, ...]) -> bool:
+    (number, digest), (build, version, commit) = wanted, found
+    if number in (build, version) or digest == commit:
         return True
-    shorter, longer = sorted((wanted, commit or ""), key=len)
-    return bool(_COMMIT.fullmatch(shorter)) and longer.startswith(shorter)
+    shorter, longer = (digest, commit) if commit and len(digest) < len(commit) else (commit or "", digest)
+    return longer.startswith(shorter) and bool(_COMMIT.fullmatch(shorter))
 
 
 def _backends_of(record: Meaning) -> frozenset[str] | None:
@@ -134,7 +146,7 @@ CRITERIA = {
     "backend": Criterion(
         "backend_key", runtimes.backends_named, _backends_of, lambda wanted, found: found >= wanted > set()
     ),
-    "build": Criterion("build_key", plain, _builds, _is_build),
+    "build": Criterion("build_key", _build, _builds, _is_build),
     "test": Criterion("test_key", _test, _test_of, _is_test),
     "depth": Criterion(
         "test_key",

@@ -75,11 +75,12 @@ def unpublished(offered: Iterable[Failure]) -> list[Failure]:
 
 def reports_of_sources(source_keys: Iterable[str]) -> list[Report]:
     """Whatever their status, in the order of the log."""
-    rows = evidence.held_at(SUBJECT).order_by("since")
     return [
         Report(**held.fact)
         for batch in batching.batches(source_keys)
-        for held in evidence.facts_in(rows.filter(source_key__in=batch))
+        for held in evidence.facts_in(
+            evidence.held_at(SUBJECT).filter(source_key__in=batch).order_by("since")
+        )
         if held.fact
     ]
 

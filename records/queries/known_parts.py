@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Min
 
 from records.domain.meaning.record import Meaning
 from records.domain.names import Catalogue
 from records.infra import batching
+from records.log.appended import Appended
 from records.models import Revision
 from records.projections import lookups
 from records.queries.cache import incremental_cache
@@ -31,22 +32,25 @@ def examples(positions: Iterable[int], catalogue: Catalogue) -> Iterator[tuple[i
             yield since, Meaning(content, catalogue)
 
 
-def _grown(known: KnownParts, revisions: QuerySet[Revision], criterion: Criterion) -> KnownParts:
-    rows = revisions.values_list(criterion.column).annotate(one=Min("since"), members=Count("*")).order_by()
+def _grown(known: KnownParts, rows: Iterable[tuple[Any, ...]], criterion: Criterion) -> KnownParts:
+    """Each row has a key, the position of one revision with it, and their number."""
     new = {one: (key, members) for key, one, members in rows if key is not None and key not in known.meanings}
     if not new:
         return known
     meanings = {new[since][0]: criterion.of(record) for since, record in examples(new, cached_catalogue())}
-    return KnownParts(known.meanings | meanings, known.sizes + Counter(dict(new.values())))
+    return KnownParts(known.meanings | meanings, Counter({**known.sizes, **dict(new.values())}))
 
 
-def _update(known: KnownParts, start: int, end: int, criterion: Criterion) -> KnownParts:
-    return _grown(known, Revision.objects.filter(since__gte=start, since__lt=end), criterion)
+def _update(known: KnownParts, appended: Appended, criterion: Criterion) -> KnownParts:
+    keys = [getattr(row, criterion.column) for row in appended.made]
+    one_each = dict(zip(keys, (row.since for row in appended.made), strict=True))
+    return _grown(known, ((key, one_each[key], count) for key, count in Counter(keys).items()), criterion)
 
 
 @incremental_cache(_update, 16)
 def _current(criterion: Criterion) -> KnownParts:
-    return _grown(KnownParts({}, Counter()), Revision.objects.all(), criterion)
+    rows = Revision.objects.values_list(criterion.column).annotate(one=Min("since"), members=Count("*"))
+    return _grown(KnownParts({}, Counter()), rows.order_by(), criterion)
 
 
 def known_parts(criterion: Criterion) -> KnownParts:

@@ -1,13 +1,14 @@
 """The names that records use, as their sources spelled them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import Sum
 
 from records.domain.names import Catalogue
+from records.log.appended import names_of
 from records.models import Combination
 from records.projections import counts, lookups
 from records.queries.cache import incremental_cache
@@ -28,7 +29,9 @@ class KnownSpellings:
     # Records by column and value, when it was first read: only for planning.
     sizes: Counter[tuple[str, str | None]]
 
-    def with_names(self, rows: Sequence[tuple[str | None, ...]]) -> "KnownSpellings":
+    def with_names(self, rows: Collection[tuple[str | None, ...]]) -> "KnownSpellings":
+        if not rows:
+            return self
         seen: dict[str, set[Any]] = {"hardware": {row[:3] for row in rows}} | {
             name: {row[place] for row in rows} for place, name in enumerate(_COLUMNS, 3)
         }
@@ -38,7 +41,7 @@ class KnownSpellings:
         return replace(self, **grown) if grown else self
 
 
-@incremental_cache(lambda known, start, end: known.with_names(lookups.names_added(start, end)), 1)
+@incremental_cache(lambda known, appended: known.with_names({*map(names_of, appended.made)}), 1)
 def _current() -> KnownSpellings:
     values = counts.values_of("hardware", "model", "runtime", "metric", "label")
     by_tags = Combination.objects.values_list("tags").annotate(count=Sum("records"))

@@ -1,15 +1,16 @@
 """The records that some filters find, for as long as they are few enough for a page to count."""
 
 from array import array
-from dataclasses import replace
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from records.infra.db import sql
+from records.log.appended import Appended
 from records.models import Revision
-from records.models.projections import held_at
 from records.queries import planning
-from records.queries.cache import immutable_cache, incremental_cache
+from records.queries.cache import OUTDATED, Outdated, immutable_cache, incremental_cache
+from records.queries.changed_matches import changed_matches
 from records.queries.filters import Filters
 
 MAX_COUNTED = 10_000
@@ -33,7 +34,8 @@ def _of(positions: list[int], *, are_all: bool) -> Matches:
 
 
 def _first(revisions: QuerySet[Revision]) -> list[int]:
-    return list(revisions.values_list("since", flat=True)[: MAX_COUNTED + _SPARE])
+    query = sql.compiled(revisions.values_list("since")[: MAX_COUNTED + _SPARE])
+    return [since for (since,) in sql.select(*query)] if query else []
 
 
 def _found(filters: Filters) -> Matches:
@@ -44,25 +46,24 @@ def _found(filters: Filters) -> Matches:
     return _of(_first(planning.led_by_rarest(filters)), are_all=True)
 
 
-def _update(found: Matches, start: int, end: int, filters: Filters, _: int | None) -> Matches:
-    went = set(Revision.objects.filter(until__gte=start, until__lt=end).values_list("since", flat=True))
+def _update(found: Matches, appended: Appended, filters: Filters) -> Matches | Outdated:
+    if (changed := changed_matches(filters, appended)) is None:
+        return OUTDATED
+    if not (changed.went or (changed.came and found.are_all)):
+        return found
+    went = {row.since for row in changed.went}
     kept = [position for position in found.positions if position not in went]
     if not found.are_all:
-        return _of(kept, are_all=False) if len(kept) > MAX_COUNTED else _found(replace(filters, size=end))
-    came = _first(planning.matching_since(filters, start).filter(held_at(end), since__gte=start))
-    return _of(kept + came, are_all=True)
+        return _of(kept, are_all=False) if len(kept) > MAX_COUNTED else OUTDATED
+    return _of(kept + [row.since for row in changed.came], are_all=True)
 
 
-@incremental_cache(_update, 128)
-def _now(filters: Filters, _: int | None) -> Matches:
-    return _found(filters)
-
-
+_now = incremental_cache(_update, 128)(_found)
 _in_the_past = immutable_cache(32)(_found)
 
 
 def matches(filters: Filters) -> Matches:
     if filters.size is not None:
         return _in_the_past(filters)
-    found: Matches = _now(filters, planning.last_beside_records(filters)).answer
+    found: Matches = _now(filters).answer
     return found

@@ -7,8 +7,10 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
+from records.log.appended import Appended
 from records.queries import counts
 from records.queries.cache import immutable_cache
+from records.queries.changed_matches import changes_matches
 from records.queries.counts import Counts
 from records.queries.filters import Filters
 from records.queries.matches import MAX_COUNTED, Matches, matches
@@ -63,24 +65,19 @@ def _by_facets_alone(filters: Filters) -> Filters:
     return replace(filters, **dict.fromkeys(filters.given().keys() - FACET_FILTERS | {"model"}))
 
 
-def _counts_of(filters: Filters) -> Counts:
+def changes_counts(appended: Appended, filters: Filters, *_: object) -> bool:
+    """Whether `counts_of` or `file_model_counts` may now give another answer."""
+    if changes_matches(appended, filters):
+        return True
+    return not is_counted(filters) and changes_matches(appended, _by_facets_alone(filters))
+
+
+def counts_of(filters: Filters) -> Counts:
+    """Unless it `is_counted`, the numbers are too high, and only give an order."""
     if has_running_counts(filters):
         return counts.counts_of(filters)
     found = matches(filters)
     return _counted(found).by_facet if found.are_all else counts.counts_of(_by_facets_alone(filters))
-
-
-def spelling_counts(filters: Filters) -> Counts:
-    """As `counts.spelling_counts`. Where a facet is not counted, its numbers are too high, and only give an order."""
-    others = counts.under_other_filters(filters)
-    found = {each: _counts_of(each) for each in set(others.values())}
-    return {facet: found[each][facet] for facet, each in others.items()}
-
-
-def uncounted_facets(filters: Filters) -> set[str]:
-    others = counts.under_other_filters(filters)
-    too_many = {each for each in set(others.values()) if not is_counted(each)}
-    return {facet for facet, each in others.items() if each in too_many}
 
 
 def file_model_counts(filters: Filters) -> Counter[str]:

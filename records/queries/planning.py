@@ -1,14 +1,14 @@
 """Turning filters into conditions on the projections, in the form that lets the database use the best index."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
 import orjson
-from django.db.models import Case, Max, Q, QuerySet, When
+from django.db.models import Case, Q, QuerySet, When
 
 from records.domain.collections import Upstream
 from records.domain.ids import PUBLIC_ID
@@ -16,14 +16,13 @@ from records.domain.names import Catalogue
 from records.domain.search import phrases_of
 from records.infra.db import sql
 from records.log import store
-from records.models import CollectionRevision, Revision, SourceWord
+from records.log.appended import Revised, names_of
+from records.models import Revision, SourceWord
 from records.models.projections import IS_ACTIVE, held_at
 from records.queries import collections
-from records.queries.cache import cache_until_records_change
 from records.queries.catalogue import cached_catalogue
 from records.queries.criteria import CRITERIA, FILE_MODEL, Criterion
 from records.queries.filters import (
-    BESIDE_RECORDS,
     UNKNOWN,
     Filters,
     count_asked,
@@ -43,6 +42,13 @@ _NOTHING = Q(pk__in=[])
 FACET_FILTERS = {"hardware", "accelerator_count", "model", "runtime", "metric", "label", "tag"}
 
 
+class _Values(NamedTuple):
+    """A revision cannot pass unless this column has one of these."""
+
+    column: str
+    allowed: frozenset[object]
+
+
 class _Condition(NamedTuple):
     """`rows` is roughly how many an index finds for it, if it has one. `parts` may split it by spelling."""
 
@@ -50,6 +56,7 @@ class _Condition(NamedTuple):
     rows: float = math.inf
     parts: tuple[Q, ...] = ()
     excludes: bool = False  # no index can lead to its matches
+    values: _Values | None = None
 
     @property
     def sifting(self) -> Q:
@@ -57,7 +64,7 @@ class _Condition(NamedTuple):
         return self.where if self.excludes or not self.where else unindexed(self.where)
 
     def narrowed(self, by: Q) -> "_Condition":
-        return _Condition(self.where & by, self.rows, tuple(part & by for part in self.parts))
+        return self._replace(where=self.where & by, parts=tuple(part & by for part in self.parts))
 
 
 def unindexed(condition: Q) -> Q:
@@ -69,7 +76,8 @@ def _one_of(column: str, values: set[str | None], known: KnownSpellings) -> _Con
     where = Q(**{f"{column}__in": values - {None}})
     rows = sum(known.sizes[column, value] for value in values)
     parts = tuple(Q(**{column: value}) for value in values) if 1 < len(values) <= _FEW_SPELLINGS else ()
-    return _Condition(where | Q(**{column: None}) if None in values else where, rows, parts)
+    where = where | Q(**{column: None}) if None in values else where
+    return _Condition(where, rows, parts, values=_Values(column, frozenset(values)))
 
 
 @lru_cache(maxsize=4)
@@ -129,8 +137,9 @@ def _tagged(wanted: str, known: KnownSpellings) -> _Condition:
 
 @lru_cache(maxsize=256)
 def _by_meaning(criterion: Criterion, wanted: tuple[str, ...], known: KnownParts) -> _Condition:
-    keys = [key for key, found in known.meanings.items() if criterion.accepts(wanted, found)]
-    return _Condition(sql.number_among(criterion.column, keys), sum(map(known.sizes.__getitem__, keys)))
+    keys = criterion.accepting(wanted, known.meanings)
+    where, rows = sql.number_among(criterion.column, keys), sum(map(known.sizes.__getitem__, keys))
+    return _Condition(where, rows, values=_Values(criterion.column, frozenset(keys)))
 
 
 def _in_file_names(models: Iterable[str], catalogue: Catalogue) -> list[_Condition]:
@@ -150,7 +159,13 @@ def _any(options: Iterable[_Condition]) -> _Condition:
     if not more:
         return first
     where = Q(first.where, *(one.where for one in more), _connector=Q.OR)
-    return _Condition(where, first.rows + sum(one.rows for one in more))
+    values = first.values
+    for other in (one.values for one in more):
+        is_alike = values and other and values.column == other.column
+        values = (
+            _Values(values.column, values.allowed | other.allowed) if values and other and is_alike else None
+        )
+    return _Condition(where, first.rows + sum(one.rows for one in more), values=values)
 
 
 def _starting(column: str, prefix: str) -> Q:
@@ -184,10 +199,13 @@ def _with_phrases(text: str) -> Q:
     return unindexed(Q(*(Q(search__contains=phrase) for phrase in phrases))) if phrases else _NOTHING
 
 
+def _start_of_id(text: str) -> Q:
+    return _starting("record_id", text.strip()) if PUBLIC_ID.fullmatch(text.strip()) else Q()
+
+
 def _as_id(text: str) -> Q:
     """Empty unless some record's id starts so."""
-    as_id = _starting("record_id", text.strip())
-    return as_id if PUBLIC_ID.fullmatch(text.strip()) and Revision.objects.filter(as_id).exists() else Q()
+    return as_id if (as_id := _start_of_id(text)) and Revision.objects.filter(as_id).exists() else Q()
 
 
 def _search(text: str, size: int | None, *, whole: bool) -> _Condition:
@@ -203,31 +221,80 @@ def _condition(name: str, wanted: tuple[str, ...], known: KnownSpellings) -> _Co
     if name == "tag":
         return _any(_tagged(text, known) for text in wanted)
     if name in ("metric", "label"):
-        return _any(_Condition(Q(**{name: text}), known.sizes[name, text]) for text in wanted)
+        return _any(_one_of(name, {text}, known) for text in wanted)
     by_file = _in_file_names(wanted, known.catalogue) if name == "model" else []
     return _any([*(_named(name, text, known) for text in wanted), *by_file])
 
 
 def _conditions(filters: Filters, *, whole: bool) -> dict[str, _Condition]:
-    found, known = dict[str, _Condition](), cache(lambda: spellings_since(filters.size))
-    for name, wanted in filters.given().items():
-        if name in CRITERIA:
-            found[name] = _by_meaning(CRITERIA[name], wanted, known_parts(CRITERIA[name]))
-        elif name == "q":
-            found[name] = _any(_search(text, filters.size, whole=whole) for text in wanted)
-        elif name == "accelerator_count":
-            counts = Q(*map(_count, wanted), _connector=Q.OR)
-            found["hardware"] = found.get("hardware", _Condition(Q())).narrowed(counts)
-        elif name == "source":
-            found[name] = _Condition(Q(source_key__in=wanted), 0)
-        elif name == "collection":
-            found[name] = _Condition(collections.in_collections(wanted, filters.size))
-        elif name == "upstream":
-            where, most = collections.upstream_is(wanted, filters.size), Upstream.CURRENT in wanted
-            found[name] = _Condition(where, excludes=True) if most else _Condition(where, _FEW_SOURCES)
-        else:
-            found[name] = _condition(name, wanted, known())
+    found: dict[str, _Condition] = {}
+    if wanted := filters.values("q"):
+        found["q"] = _any(_search(text, filters.size, whole=whole) for text in wanted)
+    found |= resolved(filters).on_columns()
+    if wanted := filters.values("collection"):
+        found["collection"] = _Condition(collections.in_collections(wanted, filters.size))
+    if wanted := filters.values("upstream"):
+        where, most = collections.upstream_is(wanted, filters.size), Upstream.CURRENT in wanted
+        found["upstream"] = _Condition(where, excludes=True) if most else _Condition(where, _FEW_SOURCES)
     return found
+
+
+class Resolved(NamedTuple):
+    """Filters, with the spellings and meanings that they were read against. Equal ones give the same SQL."""
+
+    filters: Filters
+    spellings: KnownSpellings | None  # if any filter is on a facet
+    parts: tuple[KnownParts, ...]
+
+    def on_columns(self) -> dict[str, _Condition]:
+        """Those that a revision's own columns decide, but for a search."""
+        found: dict[str, _Condition] = {}
+        for name, wanted in self.filters.given().items():
+            if name in CRITERIA:
+                found[name] = _by_meaning(CRITERIA[name], wanted, known_parts(CRITERIA[name]))
+            elif name == "accelerator_count":
+                counts = Q(*map(_count, wanted), _connector=Q.OR)
+                found["hardware"] = found.get("hardware", _Condition(Q())).narrowed(counts)
+            elif name == "source":
+                found[name] = _Condition(
+                    Q(source_key__in=wanted), 0, values=_Values("source_key", frozenset(wanted))
+                )
+            elif name in FACET_FILTERS and self.spellings:
+                found[name] = _condition(name, wanted, self.spellings)
+        return found
+
+    def sifting(self, size: int | None) -> list[Q]:
+        """Conditions that use no index, for a query that something else leads."""
+        found = [one.sifting for one in self.on_columns().values()]
+        if wanted := self.filters.values("q"):
+            searches = (_with_phrases(text) | _start_of_id(text) for text in wanted)
+            found.append(unindexed(Q(*searches, _connector=Q.OR)))
+        if wanted := self.filters.values("collection"):
+            found.append(collections.in_collections(wanted, size, leading=False))
+        if wanted := self.filters.values("upstream"):
+            found.append(collections.upstream_is(wanted, size, leading=False))
+        return found
+
+    def candidates(self, rows: list[Revised]) -> list[Revised]:
+        """Without those that are seen to fail with no query."""
+        for column, allowed in _values_needed(self):
+            rows = [row for row in rows if getattr(row, column) in allowed]
+        return rows
+
+
+@lru_cache(maxsize=512)
+def _values_needed(wanted: Resolved) -> list[_Values]:
+    return [one.values for one in wanted.on_columns().values() if one.values]
+
+
+def resolved(filters: Filters, also: Sequence[Revised] = ()) -> Resolved:
+    """It holds for the revisions at the filters' log size and after, and for those in `also`."""
+    given = filters.given()
+    criteria = [CRITERIA[name] for name in given if name in CRITERIA] + [FILE_MODEL] * ("model" in given)
+    has_names = not FACET_FILTERS.isdisjoint(given)
+    spellings = spellings_since(filters.size).with_names({*map(names_of, also)}) if has_names else None
+    plain = filters if filters.size is None else replace(filters, size=None)
+    return Resolved(plain, spellings, tuple(map(known_parts, criteria)))
 
 
 def is_by_facets(filters: Filters) -> bool:
@@ -242,25 +309,13 @@ def has_running_counts(filters: Filters) -> bool:
     return is_by_facets(replace(filters, upstream=None) if filters.upstream == Upstream.CURRENT else filters)
 
 
-@cache_until_records_change(1)
-def _last_collection_entry() -> int | None:
-    last: int | None = CollectionRevision.objects.aggregate(last=Max("since"))["last"]
-    return last
-
-
-def last_beside_records(filters: Filters) -> int | None:
-    """What these filters find can change without a new revision only when this does. So caches take it as a key."""
-    return _last_collection_entry() if filters.given().keys() & BESIDE_RECORDS else None
-
-
 def conditions(filters: Filters) -> dict[str, Q]:
     """A condition for each filter. The number of accelerators is part of the hardware's."""
     return {name: one.where for name, one in _conditions(filters, whole=False).items()}
 
 
 def sifting(filters: Filters) -> list[Q]:
-    """Conditions that use no index, for a query that something else leads."""
-    return [one.sifting for one in _conditions(filters, whole=False).values()]
+    return resolved(filters).sifting(filters.size)
 
 
 class Plan(NamedTuple):

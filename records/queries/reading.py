@@ -11,6 +11,7 @@ from django.apps import apps
 from django.db import connection
 
 from records.log import store, versions
+from records.log.appended import Appended
 from records.log.store import LogState
 from records.log.versions import Version
 from records.models import LogHead, Revision, TableChange
@@ -39,6 +40,7 @@ class Reading:
         self.words: set[str] = set()
         self.state: LogState | None = None
         self._version: Version | None = None
+        self.is_changed_by: Callable[[Appended], bool] | None = None
 
     @property
     def tables(self) -> frozenset[str]:
@@ -74,6 +76,12 @@ def reading() -> Iterator[Reading]:
             yield reads
     finally:
         _current.reset(token)
+
+
+def changes_only_if(is_changed_by: Callable[[Appended], bool]) -> None:
+    """Say which entries can change this request's response. Otherwise any entry ends it."""
+    if reads := _current.get():
+        reads.is_changed_by = is_changed_by
 
 
 def log_state() -> LogState:

@@ -16,16 +16,15 @@ from records.infra import batching
 from records.infra.db import sql
 from records.models import Revision
 from records.queries import page_counts
-from records.queries.cache import cache_until_catalogue_changes, cache_until_records_change, incremental_cache
+from records.queries.cache import cache_until_catalogue_changes
 from records.queries.catalogue import cached_catalogue
+from records.queries.changed_matches import cache_until_matches_change
 from records.queries.filters import Filters
 from records.queries.known_parts import examples
 from records.queries.planning import (
     has_running_counts,
-    last_beside_records,
     led_by_rarest,
     matching_revisions,
-    matching_since,
     revisions_where,
     sifting,
 )
@@ -87,7 +86,7 @@ def _in_order(groups: list[Listed]) -> list[Listed]:
     return [groups[rank[-1]] for rank in sorted(ranks)]
 
 
-@cache_until_records_change(16)
+@cache_until_matches_change(16)
 def start_of_newest(filters: Filters) -> int:
     """Where in the log the newest `MAX_ON_PAGES` matches start, if there are more. Otherwise 0."""
     if log_state().size <= MAX_ON_PAGES or not page_counts.may_be_over(filters, MAX_ON_PAGES):
@@ -110,7 +109,9 @@ def _stored_keys_by_hardware(filters: Filters, start: int) -> list[set[int | Non
     return [set(revisions.values_list("group_key", flat=True).distinct()) for revisions in each]
 
 
-def _listed(filters: Filters, start: int) -> list[Listed]:
+@cache_until_matches_change(16)
+def listed(filters: Filters, start: int = 0) -> list[Listed]:
+    """`start` is a position in the log, and leaves out what is older."""
     revisions = _revisions(filters, start).values_list("group_key", "memory_key")
     rows: list[Any] = list(revisions.annotate(one=Min("since"), members=Count("*")).order_by())
     keys = meanings(table.group_key, {group: one for group, _, one, _ in rows})
@@ -137,28 +138,6 @@ def _listed(filters: Filters, start: int) -> list[Listed]:
             for key, stored in found.items()
         ]
     )
-
-
-def _relisted(
-    found: list[Listed], since: int, end: int, filters: Filters, start: int, _: object
-) -> list[Listed]:
-    """Most writes add no record that the filters find."""
-    matching = matching_since(filters, since)
-    came, went = matching.filter(since__gte=since), matching.filter(until__gte=since, until__lt=end)
-    if filters.size is None and (came.exists() or went.exists()):
-        return _listed(filters, start)
-    return found
-
-
-@incremental_cache(_relisted, 16)
-def _listed_now(filters: Filters, start: int, _: object) -> list[Listed]:
-    return _listed(filters, start)
-
-
-def listed(filters: Filters, start: int = 0) -> list[Listed]:
-    """`start` is a position in the log, and leaves out what is older."""
-    found: list[Listed] = _listed_now(filters, start, last_beside_records(filters)).answer
-    return found
 
 
 def groups(filters: Filters, chosen: Sequence[Listed], start: int = 0) -> Iterator[Group]:

@@ -40,11 +40,12 @@ class _Published:
         """`earlier` are about to be published, before this batch."""
         self.forms: dict[tuple[str, ...], list[Content]] = defaultdict(list)  # each content, oldest first
         taken = lookups.in_use("record_id", (content["id"] for content in batch))
-        named = Revision.objects.filter(record_id__in=taken)
-        known = list(named.values_list("record_id", "status"))
-        self.redacted = {record_id for record_id, status in known if status == ERASED}
-        for record in queries.records_in(named.order_by("since")) if known else ():
-            self.forms["record", record.id].append(record.content)
+        self.redacted: set[str] = set()
+        if taken:
+            named = Revision.objects.filter(record_id__in=taken)
+            self.redacted.update(named.filter(status=ERASED).values_list("record_id", flat=True))
+            for record in queries.records_in(named.order_by("since")):
+                self.forms["record", record.id].append(record.content)
         new = [content for content in batch if ("record", content["id"]) not in self.forms]
         for record in self._sharing(new):
             self.note_shared(record.content)
@@ -55,7 +56,8 @@ class _Published:
     def _sharing(self, batch: Sequence[Content]) -> Iterable[Record]:
         """One record's revisions stand for each source and profile: a change reaches all that share it."""
         profiles = {(content["source"]["key"], content["profile"]["id"]) for content in batch}
-        keys = lookups.in_use("source_key", {key for key, _ in profiles})
+        if not (keys := lookups.in_use("source_key", {key for key, _ in profiles})):
+            return []
         rows = Revision.objects.at().filter(source_key__in=keys)
         chosen: dict[object, str] = {}
         for key, profile_id, record_id in rows.order_by("since").values_list(

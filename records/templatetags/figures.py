@@ -1,5 +1,7 @@
 """`records.domain.display` for templates. The tags give HTML, and the filters give plain text."""
 
+from functools import cache
+
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -52,6 +54,11 @@ def value(raw: object, path: str | None = None) -> SafeString:
 def label(of: Record | str, self_checked: bool | None = False) -> SafeString:
     """The badge of a record, or of a label's name."""
     name, self_checked = (of.label, of.self_checked) if isinstance(of, Record) else (of, self_checked)
+    return _badge(name, self_checked)
+
+
+@cache
+def _badge(name: str, self_checked: bool | None) -> SafeString:
     meaning = display.LABEL_MEANINGS[Label(name)]
     text = display.label(name, self_checked)
     return format_html('<span class="badge {}" title="{}">{}</span>', name, meaning, text)

@@ -17,15 +17,20 @@ MAX_PEERS = 5
 _EXCUSED = {"profile.model.artifact", "profile.hardware.edition"}
 
 
-def _test(row: Content, names: Catalogue) -> Hashable:
-    profile = row["profile"]
-    workload = profile["workload"]
+def _as_printed(row: Content) -> Hashable:
+    """The part of a test that takes no reading of names."""
+    workload = row["profile"]["workload"]
     length = workload["prompt_tokens"] if row["metric"].startswith("prompt") else workload["generated_tokens"]
     return (
-        *(setup_key(row, names), row["metric"], row["unit"], profile["hardware"]["accelerator_count"]),
-        *(file_type(profile["model"]["quantization"] or ""), Meaning(row, names).key("profile.runtime.name")),
+        *(row["metric"], row["unit"], row["profile"]["hardware"]["accelerator_count"]),
         *(length, workload["context_depth"] or 0, workload["batch_size"] or 1, workload["concurrency"] or 1),
     )
+
+
+def _test(row: Content, names: Catalogue) -> Hashable:
+    quantization = file_type(row["profile"]["model"]["quantization"] or "")
+    runtime = Meaning(row, names).key("profile.runtime.name")
+    return _as_printed(row), setup_key(row, names), quantization, runtime
 
 
 def _is_far(row: Content, peer: Content) -> bool:
@@ -41,8 +46,8 @@ def _is_alike(row: Content, peer: Content, names: Catalogue) -> bool:
 def far_from_peers(
     rows: Sequence[Content], published: Iterable[Content], names: Catalogue
 ) -> Iterator[Finding]:
-    tests = defaultdict(list)
-    for record in published:
+    tests, wanted = defaultdict(list), set(map(_as_printed, rows))
+    for record in (record for record in published if _as_printed(record) in wanted):
         tests[_test(record, names)].append(record)
     for row in rows if tests else ():
         peers = tests.get(_test(row, names), [])

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from records.infra.cached_queries import cached_query
 from records.models.columns import history
 from reviews.domain.content import (
     CorrectionContent,
@@ -116,7 +117,10 @@ class Item(models.Model):
         )
 
     def latest(self) -> "ItemVersion":
-        return self.versions.select_related("text").latest("number")
+        for version in _latest_version(self.pk):
+            version.item = self
+            return version
+        raise ItemVersion.DoesNotExist
 
 
 class ItemVersion(models.Model):
@@ -161,6 +165,11 @@ class ItemVersion(models.Model):
     @property
     def proposal(self) -> ProposalContent:
         return cast(ProposalContent, self.content)
+
+
+@cached_query
+def _latest_version(item_id: int) -> models.QuerySet[ItemVersion]:
+    return ItemVersion.objects.filter(item=item_id).select_related("text").order_by("-number")[:1]
 
 
 class Message(models.Model):

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from django.db.models import QuerySet
+
 from records import queries as records
 from records.domain.content import Content
 from records.domain.copies import Copy
+from records.infra.cached_queries import cached_query
+from records.models import Revision
 from records.queries import copies
 from reviews.checks.finding import Finding, printed
 from reviews.copies.anchoring import is_derived
@@ -29,10 +33,15 @@ def _in_copies(rows: Sequence[Content], held: Sequence[Copy]) -> Iterator[Findin
         yield from _missing(rows, [kept_files.text_of(copy) for copy in newest], where)
 
 
+@cached_query
+def _keys_at(url: str) -> QuerySet[Revision, str | None]:
+    keys = records.active().filter(source_url=url).order_by().values_list("source_key", flat=True)
+    return keys.distinct()[:_MAX_COPIES]
+
+
 def _sources_at(url: str | None) -> list[str]:
     """By the very link, which an index finds."""
-    keys = records.active().filter(source_url=url).order_by().values_list("source_key", flat=True).distinct()
-    return list(map(str, keys[:_MAX_COPIES])) if url else []
+    return list(map(str, _keys_at(url))) if url else []
 
 
 def of_submission(content: SubmissionContent) -> Iterator[Finding]:

@@ -3,21 +3,25 @@
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from records.domain.events import Merged, Relabelled
 from records.infra import batching
+from records.infra.cached_queries import cached_query
 from records.log import store
 from records.models import Revision
 from records.proofs.entries import Logged
 from reviews.models import Decision
 
 
+@cached_query
+def _start_of_next(decision_id: int) -> QuerySet[Decision, int]:
+    return Decision.objects.filter(pk__gt=decision_id).order_by("pk").values_list("log_size", flat=True)[:1]
+
+
 def logged_by(decision: Decision, *, publications: bool = True) -> Iterator[Logged]:
     """A decision's entries. They were appended under one lock, so they stand together."""
-    end = (
-        Decision.objects.filter(pk__gt=decision.pk).order_by("pk").values_list("log_size", flat=True).first()
-    )
+    end = next(iter(_start_of_next(decision.pk)), None)
     read = store.read if publications else store.read_changes
     return takewhile(lambda logged: logged.entry.decision == decision.pk, read(decision.log_size, end))
 

@@ -7,10 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from records.domain import ids
 from records.domain.content import Content, Failure
 from records.domain.events import FailureReported
 from records.domain.failures import Report
+from records.infra.cached_queries import cached_query
 from records.queries import failures
 from reviews.domain.content import SubmissionDocument, SubmittedProfile, SubmittedSource
 from reviews.intake import document as documents
@@ -22,10 +25,10 @@ from reviews.queries.prior_acceptances import version_at
 Place = tuple[int, ...]  # of a source in its document, then of a profile, then of a failure
 
 
-def _acceptances(item: Item) -> list[Decision]:
-    return list(
-        item.decisions.filter(action=Decision.Action.ACCEPT).select_related("reversal").order_by("pk")
-    )
+@cached_query
+def _acceptances(item_id: int) -> QuerySet[Decision]:
+    made = Decision.objects.filter(item=item_id, action=Decision.Action.ACCEPT)
+    return made.select_related("reversal").order_by("pk")
 
 
 def _hashes(document: SubmissionDocument) -> dict[Place, tuple[str, int]]:
@@ -51,7 +54,7 @@ class _Ids:
     def __init__(self, item: Item, document: SubmissionDocument) -> None:
         self._item, self._now = item, _hashes(document)
         self._first: dict[tuple[str, int], tuple[int, Place]] = {}
-        for number in sorted({item.version, *(each.item_version or 1 for each in _acceptances(item))}):
+        for number in sorted({item.version, *(each.item_version or 1 for each in _acceptances(item.pk))}):
             version = version_at(item, number)
             for place, said in _hashes(version.submission["document"]).items():
                 self._first.setdefault(said, (version.number, place))
@@ -119,7 +122,7 @@ def planned(
 
 def published_by(item: Item) -> list[Report]:
     """Those that its standing acceptances have published, as they are now."""
-    standing = (decision for decision in _acceptances(item) if not hasattr(decision, "reversal"))
+    standing = (decision for decision in _acceptances(item.pk) if not hasattr(decision, "reversal"))
     logged = (entry for decision in standing for entry, _ in logged_by(decision, publications=False))
     names = [entry.about for entry in logged if entry.kind == FailureReported.kind]
     reports = failures.reports(names)

@@ -4,33 +4,60 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from records.domain.errors import NotFound, Stale
 from records.infra.actors import User, actor_id
+from records.infra.cached_queries import cached_query
 from reviews.domain.permissions import DECIDE
 from reviews.domain.workflow import DECISIONS, Move, State
 from reviews.models import Decision, Item, ItemVersion, Message, Outcome, Row, Text
 from reviews.queries.self_review import works_of
 
 
+def _of(owner: UUID | None) -> QuerySet[Item]:
+    return (
+        Item.objects.all() if owner is None else Item.objects.filter(Q(submitter=owner) | Q(filed_by=owner))
+    )
+
+
+def _only_owner(user: User) -> UUID | None:
+    return None if user.has_perm(DECIDE) else user.pk
+
+
 def owned_by(user: User) -> QuerySet[Item]:
-    return Item.objects.filter(Q(submitter=user) | Q(filed_by=user))
+    return _of(user.pk)
 
 
 def visible_to(user: User) -> QuerySet[Item]:
-    return Item.objects.all() if user.has_perm(DECIDE) else owned_by(user)
+    return _of(_only_owner(user))
+
+
+@cached_query
+def _item(owner: UUID | None, item_id: int, *, lock: bool) -> QuerySet[Item]:
+    found = _of(owner).filter(pk=item_id)
+    return found.select_for_update() if lock else found
 
 
 def item_for(user: User, item_id: int, *, lock: bool = False) -> Item:
     """Another person's item does not exist, as far as a contributor can tell."""
-    found = visible_to(user).filter(pk=item_id)
-    item = (found.select_for_update() if lock else found).first()
-    if item is None:
-        raise NotFound(f"There is no item {item_id}.")
-    return item
+    for item in _item(_only_owner(user), item_id, lock=lock):
+        return item
+    raise NotFound(f"There is no item {item_id}.")
+
+
+@cached_query
+def _standing(item_ids: list[int]) -> QuerySet[Any]:
+    still_there = Exists(Row.objects.filter(item=OuterRef("decision__item"), name=OuterRef("row")))
+    standing = (
+        Outcome.objects.filter(decision__item__in=item_ids, decision__reversal=None)
+        .filter(Q(accepted=True) | Q(still_there))
+        .exclude(decision__action=Decision.Action.REQUEST_CHANGES)
+    )
+    return standing.select_related("reason").annotate(item_id=F("decision__item")).order_by("pk")
 
 
 def outcomes(items: Sequence[Item]) -> dict[int, list[Outcome]]:
@@ -39,15 +66,7 @@ def outcomes(items: Sequence[Item]) -> dict[int, list[Outcome]]:
     A question decides no row, and a refused row that an amendment has dropped is no longer the item's.
     """
     found: dict[int, list[Outcome]] = {item.pk: [] for item in items}
-    if not items:
-        return found
-    still_there = Exists(Row.objects.filter(item=OuterRef("decision__item"), name=OuterRef("row")))
-    standing = (
-        Outcome.objects.filter(decision__item__in=items, decision__reversal=None)
-        .filter(Q(accepted=True) | Q(still_there))
-        .exclude(decision__action=Decision.Action.REQUEST_CHANGES)
-    )
-    for outcome in standing.select_related("reason").annotate(item_id=F("decision__item")).order_by("pk"):
+    for outcome in _standing(list(found)):
         found[outcome.item_id].append(outcome)
     return found
 
@@ -78,12 +97,17 @@ def refused_rows(item: Item) -> list[str]:
     return [row for row, outcome in row_outcomes(item).items() if not outcome.accepted]
 
 
+@cached_query
+def _row_names(item_id: int) -> QuerySet[Row, str]:
+    return Row.objects.filter(item=item_id).order_by("pk").values_list("name", flat=True)
+
+
 def undecided_rows(item: Item) -> list[str]:
     """The rows that the next decision is about: all that are unpublished, or those under appeal."""
     settled = set(published_rows(item))
     if item.appealed_rows:
         settled |= set(refused_rows(item)) - set(item.appealed_rows)
-    return [name for name in item.rows.order_by("pk").values_list("name", flat=True) if name not in settled]
+    return [name for name in _row_names(item.pk) if name not in settled]
 
 
 def record_ids(item: Item) -> list[str]:
@@ -145,19 +169,35 @@ def _content(text: Text | None) -> str | None:
     return text.content if text else None
 
 
+@cached_query
+def _versions(item_ids: list[int]) -> QuerySet[ItemVersion]:
+    return ItemVersion.objects.filter(item__in=item_ids).select_related("author")
+
+
+@cached_query
+def _messages(item_ids: list[int]) -> QuerySet[Message]:
+    return Message.objects.filter(item__in=item_ids).select_related("author", "text").order_by("pk")
+
+
+@cached_query
+def _decisions(item_ids: list[int]) -> QuerySet[Decision]:
+    related = Decision.objects.filter(item__in=item_ids).select_related("actor", "reason", "private_note")
+    return related.order_by("pk")
+
+
 def timelines(items: Sequence[Item], *, private_notes: Collection[int] = ()) -> dict[int, list[Step]]:
     """By item id. `private_notes` holds the ids of the items whose notes the reader may see."""
     found: dict[int | None, list[Step]] = defaultdict(list)
-    for version in ItemVersion.objects.filter(item__in=items).select_related("author"):
+    item_ids = [item.pk for item in items]
+    for version in _versions(item_ids):
         kind = "amended" if version.number > 1 else "filed"
         found[version.item_id].append(Step(version.created_at, kind, version.number, version.author))
-    for message in Message.objects.filter(item__in=items).select_related("author", "text").order_by("pk"):
+    for message in _messages(item_ids):
         step = Step(
             message.created_at, message.kind, message.item_version, message.author, _content(message.text)
         )
         found[message.item_id].append(step)
-    related = Decision.objects.filter(item__in=items).select_related("actor", "reason", "private_note")
-    decisions = list(related.order_by("pk"))
+    decisions = _decisions(item_ids)
     about_rows = _row_reasons([item for item in items if decisions and item.kind == Item.Kind.SUBMISSION])
     for decision in decisions:
         note = _content(decision.private_note) if decision.item_id in private_notes else None
@@ -176,15 +216,18 @@ def timelines(items: Sequence[Item], *, private_notes: Collection[int] = ()) -> 
     }
 
 
+@cached_query
+def _refusals(item_ids: list[int]) -> QuerySet[Outcome, tuple[int, str | None, str | None]]:
+    refused = Outcome.objects.filter(decision__item__in=item_ids, accepted=False).exclude(
+        decision__reason__isnull=False, reason=F("decision__reason")
+    )
+    return refused.order_by("pk").values_list("decision", "row", "reason__content")
+
+
 def _row_reasons(items: Sequence[Item]) -> dict[int, list[RowReason]]:
     """By decision id. The rows of a rejection that only repeat its reason are left out."""
     found: dict[int, list[RowReason]] = defaultdict(list)
-    if not items:
-        return found
-    refused = Outcome.objects.filter(decision__item__in=items, accepted=False).exclude(
-        decision__reason__isnull=False, reason=F("decision__reason")
-    )
-    for decision_id, row, reason in refused.order_by("pk").values_list("decision", "row", "reason__content"):
+    for decision_id, row, reason in _refusals([item.pk for item in items]):
         found[decision_id].append(RowReason(str(row), reason or ""))
     return found
 

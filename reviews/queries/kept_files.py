@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from django.core.files.storage import default_storage
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from records.domain.copies import Copy, Via, new_fact
 from records.domain.errors import Corrupt, NotFound
+from records.infra.cached_queries import cached_query
 from records.infra.progress import Progress, silent
 from records.log import store
 from records.models import Revision
 from records.queries import copies
+from records.queries.cache import cache_until_catalogue_changes
 from reviews.copies.text import Text
 from reviews.models import KeptFile, RawOutput
 from reviews.models.copies import file_name
@@ -22,10 +24,20 @@ def digest(data: bytes | str) -> str:
     return hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()
 
 
+@cache_until_catalogue_changes()
+def _any_unlogged() -> bool:
+    """Only an upgrade brings any. Where there is none, records' pages do not depend on this table."""
+    return RawOutput.objects.filter(is_logged=None).exists()
+
+
+@cached_query
+def _unlogged(key: str) -> QuerySet[RawOutput]:
+    return RawOutput.objects.filter(source_key=key, is_logged=None).order_by("pk")
+
+
 def unlogged_outputs(key: str) -> list[Copy]:
     """Release 0.1.0 kept output without a date. It had it by the time of the source's last record."""
-    rows = list(RawOutput.objects.filter(source_key=key, is_logged=None).order_by("pk"))
-    if not rows:
+    if not (rows := _any_unlogged() and _unlogged(key)):
         return []
     held = Revision.objects.at().filter(source_key=key).values("record_id")
     position = (

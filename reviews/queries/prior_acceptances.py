@@ -3,6 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import QuerySet
 
 from records import queries as records
 from records.domain.content import Content
@@ -10,6 +13,7 @@ from records.domain.errors import NotAllowed
 from records.domain.events import Retracted
 from records.domain.records import Record, Status
 from records.infra import batching
+from records.infra.cached_queries import cached_query
 from records.log import store
 from records.models import Revision
 from reviews.domain.content import (
@@ -54,9 +58,14 @@ class PriorAcceptances:
         return {row: record for row, record in self.reversed if record.source["key"] in keys}
 
 
+@cached_query
+def _accepted(item_id: int) -> QuerySet[Outcome, tuple[Any, ...]]:
+    accepted = Outcome.objects.filter(decision__item=item_id, accepted=True).order_by("pk")
+    return accepted.values_list("row", "record_id", "decision__item_version", "decision__reversal")
+
+
 def of_item(item: Item, document: SubmissionDocument) -> PriorAcceptances:
-    accepted = Outcome.objects.filter(decision__item=item, accepted=True).order_by("pk")
-    outcomes = list(accepted.values_list("row", "record_id", "decision__item_version", "decision__reversal"))
+    outcomes = _accepted(item.pk)
     found = PriorAcceptances({}, [], set(), set())
     if not outcomes:
         return found
@@ -121,6 +130,8 @@ def retracted_by_reversal(item: Item, candidates: list[Record]) -> list[Record]:
     A record that was retracted or merged for a reason of its own is not among these.
     """
     retracted = [record for record in candidates if record.status is Status.RETRACTED]
+    if not retracted:
+        return []
     by_decision: dict[str, int | None] = {}
     for batch in batching.batches(record.id for record in retracted):
         later = Revision.objects.filter(record_id__in=batch, revision__gt=1).order_by("since")

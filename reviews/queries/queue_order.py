@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from django.db.models import Case, Count, QuerySet, When
 
+from records.infra.cached_queries import cached_query
 from reviews.domain.workflow import State
 from reviews.models import Item
 
@@ -44,18 +45,34 @@ def following(
     return found
 
 
+@cached_query
+def _waiting_by_kind() -> QuerySet[Item, tuple[str, int]]:
+    return Item.objects.filter(status=State.PENDING).values_list("kind").annotate(count=Count("*"))
+
+
+@cached_query
+def _waiting_before(item_id: int, *, priority: int) -> QuerySet[Item, tuple[str, int]]:
+    waiting = by_priority(Item.objects.filter(status=State.PENDING, pk__lt=item_id))[priority]
+    return waiting.order_by().values_list("kind").annotate(count=Count("*"))
+
+
+@cached_query
+def _waiting_between(first: int, last: int, *, priority: int) -> QuerySet[Item, int]:
+    waiting = by_priority(Item.objects.filter(status=State.PENDING, pk__range=(first, last)))[priority]
+    return waiting.values_list("pk", flat=True)
+
+
 def places(items: Sequence[Item]) -> tuple[dict[int, int], int]:
     """The place of each waiting one of these, by id and counted from 1, and how many wait in all."""
     pending = [item for item in items if item.status == State.PENDING]
     if not pending:
         return {}, 0
     found: dict[int, int] = {}
-    ahead, everything = 0, Item.objects.filter(status=State.PENDING)
-    by_kind = dict(everything.values_list("kind").annotate(count=Count("*")))
-    for priority, waiting in enumerate(by_priority(everything)):
+    ahead, by_kind = 0, dict(_waiting_by_kind())
+    for priority, kinds in enumerate(KINDS_BY_PRIORITY):
         if ids := [item.pk for item in pending if _PRIORITY[item.kind] == priority]:
-            between = waiting.filter(pk__range=(min(ids), max(ids))).values_list("pk", flat=True)
-            first = ahead + waiting.filter(pk__lt=min(ids)).count() + 1
+            first = ahead + sum(count for _, count in _waiting_before(min(ids), priority=priority)) + 1
+            between = _waiting_between(min(ids), max(ids), priority=priority)
             found |= {item_id: place for place, item_id in enumerate(between, first)}
-        ahead += sum(by_kind.get(kind, 0) for kind in KINDS_BY_PRIORITY[priority])
+        ahead += sum(by_kind.get(kind, 0) for kind in kinds)
     return found, ahead

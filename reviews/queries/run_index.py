@@ -24,6 +24,7 @@ from records.domain.meaning.fact import SHORTEST_DIGEST
 from records.domain.meaning.record import M, Meaning, R
 from records.domain.records import Label, Record
 from records.infra import batching
+from records.log.appended import Appended
 from records.models import Revision
 from records.projections.lookups import record_from
 from records.queries.cache import cache_until_records_change, incremental_cache
@@ -114,12 +115,11 @@ class _Reader:
                 yield Run(record.id, since, value or 0, record.label, author, people, setup)
 
 
-def _updated(runs: dict[int, Run], start: int, end: int) -> dict[int, Run]:
-    now = runs | {
-        run.position: run for run in _Reader().runs(queries.active(end).filter(since__range=(start, end)))
-    }
-    for position in Revision.objects.filter(until__gte=start, until__lt=end).values_list("since", flat=True):
-        now.pop(position, None)
+def _updated(runs: dict[int, Run], appended: Appended) -> dict[int, Run]:
+    came = queries.active(appended.end).filter(since__range=(appended.start, appended.end))
+    now = runs | {run.position: run for run in _Reader().runs(came)}
+    for row in appended.went:
+        now.pop(row.since, None)
     return now
 
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from records.domain.errors import Invalid, NotFound, Stale
 from records.domain.values import shown
 from records.infra import addresses, batching, scratch
+from records.infra.db import sql
 from records.infra.db.inserts import Rendered
 from records.infra.progress import Progress, silent
 from records.log import store
@@ -130,6 +131,7 @@ def _file(
         fingerprint=plan.fingerprint,
         counts=plan.summary(),
     )
+    sql.compress_quickly()
     for batch in changes:
         batch.insert(item.pk)
     return item

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
+from django.db.models import QuerySet
+
 from records.domain.errors import Invalid, NotAllowed, Refusal
 from records.domain.values import PROSE, reason_given, shown
 from records.infra.actors import User
+from records.infra.cached_queries import cached_query
 from records.log import store
 from reviews import queries
 from reviews.domain import workflow
@@ -148,17 +151,19 @@ def decide(
         return item
 
 
+@cached_query
+def _open_pass(item_id: int, version: int) -> QuerySet[Item]:
+    return Item.objects.filter(pk=item_id, kind=Item.Kind.PASS, version=version, status__in=OPEN)
+
+
 @contextmanager
 def _if_a_pass(
     actor: User, item_id: int, action: str, seen: int, choices: PassChoices | None, reason: str | None
 ) -> Iterator[pass_decisions.PreparedAcceptance | None]:
     """A pass may have many thousands of figures. Any refusal is left to `decide`, which gives them in order."""
     with ExitStack() as ending:
-        ready, passes = (
-            None,
-            Item.objects.filter(pk=item_id, kind=Item.Kind.PASS, version=seen, status__in=OPEN),
-        )
-        if action == Move.ACCEPT and (item := passes.first()):
+        ready = None
+        for item in _open_pass(item_id, seen) if action == Move.ACCEPT else ():
             with suppress(Refusal):
                 require_can_decide(actor, item)
                 ready = ending.enter_context(

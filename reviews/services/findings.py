@@ -48,22 +48,21 @@ def index_rows(item: Item, content: SubmissionContent, *, is_new: bool = False) 
     Rendered(Row, rows_to_index(rows, names), later="item").insert(item.pk)
     _mark_copies(item, rows, names)
     if connection.features.has_select_for_update:  # SQLite has one writer at a time
-        item_id = item.pk
-        transaction.on_commit(lambda: _mark_missed_copies(item_id), robust=True)
+        written = Item(pk=item.pk, findings=item.findings)
+        transaction.on_commit(lambda: _mark_missed_copies(written, rows), robust=True)
 
 
-def _mark_missed_copies(item_id: int) -> None:
+def _mark_missed_copies(item: Item, rows: list[Content]) -> None:
     """Overlapping transactions cannot see each other's rows, so each looks again once it has committed.
 
     The later of two then sees the earlier. No lock is held while looking, and no filing waits for another.
     """
-    item = Item.objects.get(pk=item_id)
-    found = copies_among_submissions(item, _rows_of(item), cached_catalogue()).findings
+    found = copies_among_submissions(item, rows, cached_catalogue()).findings
     if any(finding.get("items") and finding not in item.findings for finding in found):
         try:
-            _mark_copies_again(item_id)
+            _mark_copies_again(item.pk)
         except Busy:
-            jobs.enqueue(RECHECK, item_id=item_id)
+            jobs.enqueue(RECHECK, item_id=item.pk)
 
 
 def _mark_copies_again(item_id: int) -> None:
@@ -89,6 +88,8 @@ def _mark_copies(item: Item, rows: list[Content], names: Catalogue) -> None:
 def _relink(item: Item, links: dict[int, Finding]) -> None:
     """Replace what other submissions' findings say about this one."""
     affected = {other for finding in item.findings for other in finding.get("items", ())} | links.keys()
+    if not affected:
+        return
     # Waiting for a lock here could deadlock with an amendment of the other item, so that one is left to a job.
     for other in Item.objects.select_for_update(skip_locked=True).filter(pk__in=affected):
         affected.remove(other.pk)

@@ -4,14 +4,18 @@ import logging
 from datetime import timedelta
 from email.utils import format_datetime
 from urllib.parse import urlsplit
+from uuid import UUID
 
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.core.mail import EmailMessage, get_connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from records.domain.values import counted
 from records.infra import jobs, smtp
 from records.infra.actors import User
+from records.infra.cached_queries import cached_query
 from records.models import Job
 from reviews import queries
 from reviews.models import Decision, Item, Mail, Message
@@ -29,26 +33,33 @@ _HEADLINES: dict[str, str] = {
 }
 
 
+@cached_query
+def _preferences(user_id: UUID) -> QuerySet[MailPreference]:
+    return MailPreference.objects.filter(user=user_id)
+
+
 def preference(user: User) -> MailPreference:
-    return MailPreference.objects.filter(user=user).first() or MailPreference(user=user)
+    return next(iter(_preferences(user.pk)), None) or MailPreference(user=user)
 
 
 def report_decision(item: Item, decision: Decision) -> None:
     """Call this once the decision's outcomes are written."""
+    topic = "questions" if decision.action == Decision.Action.REQUEST_CHANGES else "decisions"
+    if not (recipient := _recipient(item, decision.actor, topic)):
+        return
     headline, is_appeal = _HEADLINES[decision.action], _answers_appeal(item, decision)
     refused_rows = _refused_rows(decision)
     if decision.action == Decision.Action.ACCEPT and refused_rows:
         headline = "Your {item} was accepted in part"
     if is_appeal:
         headline = headline.replace("{item}", "appeal on {item}")
-    topic = "questions" if decision.action == Decision.Action.REQUEST_CHANGES else "decisions"
     earlier = _accepted_earlier(item, decision) if is_appeal else None
-    _write(item, decision.actor, topic, headline, decision.reason, refused_rows, earlier)
+    _write(item, recipient, headline, decision.reason, refused_rows, earlier)
 
 
 def report_message(item: Item, message: Message) -> None:
-    if str(message.author_id) not in item.owner_ids:
-        _write(item, message.author, "questions", "A moderator wrote about your {item}", message.text)
+    if str(message.author_id) not in item.owner_ids and (to := _recipient(item, message.author, "questions")):
+        _write(item, to, "A moderator wrote about your {item}", message.text)
 
 
 def _answers_appeal(item: Item, decision: Decision) -> bool:
@@ -88,11 +99,21 @@ def _refused_rows(decision: Decision) -> str | None:
     return "\n".join(lines)
 
 
-def _write(item: Item, actor: User | None, topic: str, headline: str, *said: object) -> None:
-    # Whoever filed it for a person with no address gets the mail instead.
-    owner = item.submitter if item.submitter and item.submitter.email else item.filed_by
-    if owner is None or not owner.email or owner == actor or not getattr(preference(owner), topic):
-        return
+@cached_query
+def _with_an_address(user_ids: list[UUID | None]) -> QuerySet[User]:
+    return get_user_model().objects.filter(pk__in=user_ids).exclude(email="")
+
+
+def _recipient(item: Item, actor: User | None, topic: str) -> User | None:
+    """Whoever filed it for a person with no address gets the mail instead."""
+    owners: dict[UUID | None, User] = {
+        user.pk: user for user in _with_an_address([item.submitter_id, item.filed_by_id])
+    }
+    owner = owners.get(item.submitter_id) or owners.get(item.filed_by_id)
+    return owner if owner and owner != actor and getattr(preference(owner), topic) else None
+
+
+def _write(item: Item, owner: User, headline: str, *said: object) -> None:
     subject = headline.format(item=str(item).lower())
     receipt = f"Read it, and reply, at {settings.BASE_URL}/mine/{item.pk}/"
     footer = f"Choose what we mail you about at {settings.BASE_URL}/accounts/"

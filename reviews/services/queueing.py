@@ -14,7 +14,7 @@ from records.domain.content import Content
 from records.domain.errors import NotAllowed
 from records.infra import batching, jobs, scratch
 from records.infra.actors import User
-from records.infra.db import inserts
+from records.infra.db import inserts, sql
 from records.infra.db.inserts import Rendered
 from records.log import store
 from records.models import Job, Revision
@@ -28,7 +28,6 @@ from reviews.queries.findings import as_json, copies_among_submissions
 from reviews.queries.loaded_rows import LoadedRows
 from reviews.services import findings, items
 
-_TEXTS = inserts.Table.of(Text, besides=["id"])
 _AT_ONCE = 200  # sources, each of which may be large
 
 
@@ -134,6 +133,7 @@ class PreparedQueue:
 
     def write(self, submitter: User | None) -> None:
         """Call this while holding the log."""
+        sql.compress_quickly()
         for batch in batching.batches(self._spool, _AT_ONCE):
             self._ids += self._write_batch(batch, submitter)
         for links in batching.batches(self._index.links(), _AT_ONCE):
@@ -145,22 +145,26 @@ class PreparedQueue:
         transaction.on_commit(self._recheck, robust=True)
 
     def _write_batch(self, batch: list[_Source], submitter: User | None) -> list[int]:
-        filed = Item.objects.bulk_create(
-            Item(
-                kind=Item.Kind.SUBMISSION,
-                submitter=submitter,
-                file_hash=source.file_hash,
-                keeps_ids=True,
-                title=source.title,
-                findings=source.findings,
-            )
-            for source in batch
+        filed = inserts.create(
+            [
+                Item(
+                    kind=Item.Kind.SUBMISSION,
+                    submitter=submitter,
+                    file_hash=source.file_hash,
+                    keeps_ids=True,
+                    title=source.title,
+                    findings=source.findings,
+                )
+                for source in batch
+            ]
         )
         Item.history.bulk_history_create(filed, default_change_reason="Loaded")
-        texts = inserts.insert_for_ids(_TEXTS, [(source.text,) for source in batch])
-        made = ItemVersion.objects.bulk_create(
-            ItemVersion(item_id=item.pk, number=item.version, text_id=text)
-            for item, text in zip(filed, texts, strict=True)
+        texts = inserts.create([Text(content=source.text) for source in batch])
+        made = inserts.create(
+            [
+                ItemVersion(item_id=item.pk, number=item.version, text_id=text.pk)
+                for item, text in zip(filed, texts, strict=True)
+            ]
         )
         self._versions.update(version.pk for version in made)
         Rendered.joined([source.rows for source in batch]).insert(

@@ -2,6 +2,7 @@
 
 import pytest
 from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from records import queries
@@ -44,9 +45,9 @@ def test_a_submission_and_its_acceptance(api, contributor, moderator):
         verdict = {"action": "accept", "version": 1}
         assert deciding.post(f"submissions/{answers[-1].json()['id']}/decisions/", verdict).status_code == 200
 
-    costs = [len(statements(work)) for work in (submit, accept) * 2]
+    costs = [len(statements(work)) for work in (submit, accept) * 3]
 
-    assert costs[2:] == [27, 46 if connection.vendor == "sqlite" else 48]
+    assert costs[4:] == [26, 45 if connection.vendor == "sqlite" else 47]
 
 
 def test_a_bulk_loads_inserts_are_seen_and_do_not_grow_with_a_batch(db):
@@ -61,12 +62,13 @@ def test_a_bulk_loads_inserts_are_seen_and_do_not_grow_with_a_batch(db):
     ("url", "after_a_write", "cached"),
     [
         ("/api/v1/records/?hardware=RTX+4090", 6, 1),
+        ("/api/v1/records/?hardware=RTX+5090", 2, 1),  # which the write does not change
         ("/api/v1/records/one/", 4, 1),
-        ("/", 23, 1),
-        ("/?hardware=RTX+4090", 18, 1),
-        ("/records/one/", 11, 1),
-        ("/sources/post-one/", 13, 1),
-        ("/gaps/", 11, 1),
+        ("/", 10, 1),
+        ("/?hardware=RTX+4090", 9, 1),
+        ("/records/one/", 3, 1),
+        ("/sources/post-one/", 12, 1),
+        ("/gaps/", 10, 1),
     ],
 )
 def test_a_page(db, client, url, after_a_write, cached):
@@ -75,7 +77,7 @@ def test_a_page(db, client, url, after_a_write, cached):
 
     store.new_cache_epoch()  # or what earlier tests left in the caches would be checked too
     publish("one")
-    assert client.get(url).status_code == 200
+    assert Client().get(url).status_code == client.get(url).status_code == 200  # a first page reads more
     publish()
 
     assert (cost(), cost()) == (after_a_write, cached)

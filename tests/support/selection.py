@@ -18,6 +18,7 @@ ON_BOTH = (
     "tests/highvram/http/",
     "tests/highvram/privacy/test_redaction.py",
     "tests/highvram/test_failures.py",
+    "tests/highvram/test_query_counts.py",
     "tests/highvram/web/public/test_table.py",
     "tests/highvram/web/public/test_trends.py",
     "tests/records/infra/",

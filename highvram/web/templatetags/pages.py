@@ -2,6 +2,7 @@
 
 from django import template
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -12,6 +13,7 @@ from records.domain import display
 from records.domain.collections import Upstream
 from records.domain.records import Record
 from records.domain.values import counted
+from records.infra.cached_queries import cached_query
 from records.queries.cited_sources import title_of
 
 register = template.Library()
@@ -49,10 +51,14 @@ def current(context: template.Context, *sections: str) -> str:
     return mark_safe(' aria-current="true"') if inside else ""
 
 
+@cached_query
+def _site_texts() -> QuerySet[SiteText]:
+    return SiteText.objects.exclude(text="", url="")
+
+
 @register.inclusion_tag("public/_community.html")
 def community() -> dict[str, object]:
-    texts = SiteText.objects.exclude(text="", url="")
-    return {"texts": sorted(texts, key=lambda text: SiteText.Place.values.index(text.place))}
+    return {"texts": sorted(_site_texts(), key=lambda text: SiteText.Place.values.index(text.place))}
 
 
 @register.simple_tag(takes_context=True)

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from operator import itemgetter
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 
 from records.infra.db import sql
 
+M = TypeVar("M", bound=models.Model)
 _FEW = 20  # rows, below which a plain INSERT is quicker
 
 
@@ -42,12 +43,19 @@ def insert(table: Table, rows: Sequence[Sequence[Any]]) -> None:
         _insert(f"{table.name} ({', '.join(table.columns)})", rows, table)
 
 
-def insert_for_ids(table: Table, rows: Sequence[Sequence[Any]]) -> list[int]:
-    """One batch. On PostgreSQL `bulk_create` sends arrays, whose quotes the driver escapes one by one."""
-    returned = sql.select(
-        *_listing(f"INSERT INTO {table.name} ({', '.join(table.columns)})", rows, "RETURNING id")
-    )
-    return sorted(key for (key,) in returned)  # they are given in order, but may be returned in any
+def create(instances: Sequence[M]) -> Sequence[M]:
+    """As `bulk_create`, which on PostgreSQL sends arrays, whose quotes the driver escapes one by one."""
+    if not instances:
+        return instances
+    model = type(instances[0])
+    if connection.vendor != "postgresql":
+        return model._default_manager.bulk_create(instances)
+    reserving = "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)"
+    keys = sorted(key for (key,) in sql.select(reserving, [model._meta.db_table, len(instances)]))
+    Rendered(model, instances, later="id").insert(keys)
+    for instance, key in zip(instances, keys, strict=True):
+        instance.pk = key
+    return instances
 
 
 def _listing(before: str, rows: Sequence[Sequence[Any]], after: str = "") -> sql.Query:
@@ -75,7 +83,7 @@ class Rendered:
     """Unsaved instances as rows, so that inserting them later takes no work of the ORM's. No signal is sent."""
 
     def __init__(self, model: type[models.Model], instances: Iterable[models.Model], *, later: str) -> None:
-        """`later` is a foreign key whose target does not exist yet."""
+        """`later` is a key that is not known yet."""
         database, fields = connections[DEFAULT_DB_ALIAS], model._meta.concrete_fields
         known = [field for field in fields if field is not model._meta.auto_field and field.name != later]
         columns = [field.column for field in (*known, *(field for field in fields if field.name == later))]
@@ -96,7 +104,7 @@ class Rendered:
         return len(self._rows)
 
     def insert(self, keys: int | Iterable[int]) -> None:
-        """With one value of the foreign key for all, or one for each."""
+        """With one value of that key for all, or one for each."""
         each = [keys] * len(self) if isinstance(keys, int) else keys
         rows = [(*row, key) for row, key in zip(self._rows, each, strict=True)]
         if rows:

@@ -4,6 +4,7 @@ Every statement goes through Django's cursor, so that query counts, logs and wra
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import orjson
@@ -15,6 +16,7 @@ from django.db.models.expressions import RawSQL
 from records.infra import batching
 
 Query: TypeAlias = tuple[str, Sequence[Any]]
+_BULK_CACHE_MEGABYTES = 48
 
 
 def select(query: str, params: Sequence[Any] | None = None) -> list[tuple[Any, ...]]:
@@ -72,11 +74,41 @@ def number_among(column: str, numbers: Collection[int]) -> Q:
     return Q(Func(F(column), template=f"%(expressions)s IN ({listed})", output_field=BooleanField()))
 
 
+def set_page_cache(megabytes: int) -> None:
+    """Of this connection, on SQLite."""
+    if connection.vendor == "sqlite":
+        execute(f"PRAGMA cache_size = {-1000 * megabytes:d}")
+
+
+@contextmanager
+def large_page_cache() -> Iterator[None]:
+    """For a bulk append on SQLite, which would otherwise write each page of an index several times."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    [(before,)] = select("PRAGMA cache_size")
+    set_page_cache(_BULK_CACHE_MEGABYTES)
+    try:
+        yield
+    finally:
+        if not connection.needs_rollback:
+            execute(f"PRAGMA cache_size = {before:d}")
+
+
 def keep_documents_inline() -> None:
     """A record is just over the size at which PostgreSQL compresses a row, which costs more than it saves."""
     if connection.vendor == "postgresql":
         for table in ("log_body", "record_document"):
             execute(f"ALTER TABLE IF EXISTS {table} SET (toast_tuple_target = 8160)")
+
+
+def compress_quickly() -> None:
+    """For this transaction's long values, where PostgreSQL has LZ4. Its default takes several times as long."""
+    if connection.vendor == "postgresql":
+        execute(
+            "SELECT set_config(name, 'lz4', true) FROM pg_settings "
+            "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+        )
 
 
 def refresh_statistics() -> None:

@@ -310,6 +310,7 @@ def test_every_cacheable_route_is_made_only_of_what_the_cache_watches(db, tmp_pa
         used = {name for name in reading.ordinary_tables() if f'"{name}"' in statement}
         if untracked := used - cacheable.tracked_tables():
             wrong.append(f"{address} reads {untracked}: list its model in highvram/http/cacheable.py")
+        used -= {"reviews_rawoutput"} if '"is_logged" IS NULL' in statement else set()  # no write adds one
         in_cache = used - FOLLOW_THE_HEAD and "with_cache" in [
             frame.name for frame in traceback.extract_stack()
         ]

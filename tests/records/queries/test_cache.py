@@ -17,7 +17,7 @@ from records.log import store
 from records.models import Revision
 from records.queries import Filters, counts, page_counts, paging, planning
 from records.queries.cache import cache_until_records_change
-from records.queries.counts import spelling_counts
+from records.queries.counts import counts_of
 from reviews.services import loading, moderation
 from tests.support.builders import a_source, a_user, correct, label, publish, read
 
@@ -80,7 +80,7 @@ def assert_answers_are_right(size):
         assert {facet: dict(found) for facet, found in queries.facet_counts(asked).items()} == counts, asked
         assert queries.totals(asked) == (len(ids), len({record.source["key"] for record in passing()})), asked
         assert page_counts.totals(asked) == queries.totals(asked), asked
-        assert page_counts.spelling_counts(asked) == spelling_counts(asked), asked
+        assert page_counts.counts_of(asked) == counts_of(asked), asked
         assert [record_id for record_id, _ in queries.documents(asked, limit=500)] == ids, asked
         assert sorted(record.id for record in every_page(asked)) == ids, asked
 
@@ -100,7 +100,8 @@ def test_every_answer_is_right_after_any_change(contributor, moderator, monkeypa
         monkeypatch.setattr(planning, "_FEW_LISTS", 1)
         monkeypatch.setattr(planning, "_FIRST_SOURCES", 2)
         monkeypatch.setattr(paging, "_FEW", 4)
-        monkeypatch.setattr(paging, "_NEAREST", 9)
+        monkeypatch.setattr(paging, "_NEAREST", 3)
+        monkeypatch.setattr(paging, "_WALKED_FOR_A_LOOKUP", 1)
     chance, admin, names = random.Random(crowded), a_user("admin"), [f"first{number}" for number in range(8)]
     loading.publish(read(*(a_random_source(chance, name) for name in names)))
 

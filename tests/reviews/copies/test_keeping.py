@@ -262,6 +262,7 @@ def test_output_that_the_first_release_kept_gives_anchors_at_once_and_is_logged_
     for key in ("post", "other"):
         publish_post(key=key)
         RawOutput.objects.create(source_key=key, sha256=sha(MARKDOWN.encode()), content=MARKDOWN)
+        store.new_cache_epoch()  # an upgrade starts a new process
     before = evidence(api)
     assert (before["line"], before["copy"]["entry"]) == (5, None)
 

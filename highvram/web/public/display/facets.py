@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
 from django.template.loader import render_to_string
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from highvram.web.public.display import links
 from highvram.web.public.display.chips import title_of
@@ -17,14 +18,19 @@ from records.domain import display
 from records.domain.metrics import METRICS
 from records.domain.names import Catalogue
 from records.domain.records import Label
-from records.queries import name_groups
-from records.queries.cache import cache_until_records_change
+from records.queries import name_groups, page_counts
+from records.queries.cache import cache_until
 from records.queries.catalogue import cached_catalogue
+from records.queries.counts import under_other_filters
 from records.queries.filters import UNKNOWN, filter_key, hardware_key
-from records.queries.page_counts import file_model_counts, spelling_counts, uncounted_facets
 
 _OPEN, _MAX_SHOWN = 6, 30
-_FACETS_KEPT = 1024
+_FACETS_KEPT, _CHOICES_KEPT = 1024, 8192
+_ORDER = ("hardware", "metric", "model", "runtime", "label", "tag")
+_FIXED = {
+    "metric": {name: metric.title for name, metric in METRICS.items()},
+    "label": {label.value: display.label(label) for label in Label},
+}
 _INDEXES = {"hardware": "/hardware/", "model": "/models/"}
 
 
@@ -44,6 +50,7 @@ class Choice(NamedTuple):
     records: str
     url: str
     chosen: bool
+    html: SafeString
 
 
 class Facet(NamedTuple):
@@ -64,18 +71,17 @@ class _Machines(NamedTuple):
     number: str
 
 
-@cache_until_records_change(32)
+@lru_cache(maxsize=_CHOICES_KEPT)
+def _named_machines(key: str, name: str, count: int | None) -> tuple[str, str, str, str]:
+    return display.counted_hardware(name, count), key, links.parameter(name), links.count_parameter(count)
+
+
+@cache_until(page_counts.changes_counts, 32)
 def _machines(others: queries.Filters) -> list[_Machines]:
     """Under the filters on anything but hardware, so that the pages of all cards share it."""
-    counts = spelling_counts(others)["hardware"]
+    counts = page_counts.counts_of(others)["hardware"]
     found = [
-        _Machines(
-            -records,
-            display.counted_hardware(entry.name, count),
-            key,
-            links.parameter(entry.name),
-            links.count_parameter(count),
-        )
+        _Machines(-records, *_named_machines(key, entry.name, count))
         for key, entry in name_groups.hardware(counts, cached_catalogue()).items()
         for count, records in entry.by_count.items()
     ]
@@ -86,9 +92,9 @@ def _machines(others: queries.Filters) -> list[_Machines]:
     return sorted(found, key=itemgetter(0, 1))
 
 
-def _hardware(asked: Params, filters: queries.Filters, catalogue: Catalogue) -> tuple[list[_Option], int]:
+def _hardware(asked: Params, others: queries.Filters, catalogue: Catalogue) -> tuple[list[_Option], int]:
     """The first options, and how many there are in all."""
-    found = _machines(replace(filters, hardware=None, accelerator_count=None))
+    found = _machines(others)
     names, numbers = asked.values("hardware"), asked.values("accelerator_count")
     wanted = {(hardware_key(name, catalogue), number) for name in names for number in numbers}
     ticked = {*wanted, *([(None, "")] if UNKNOWN in names else [])}
@@ -121,53 +127,55 @@ def _commonest(options: Iterator[_Option]) -> list[_Option]:
     return sorted(options, key=lambda option: (not option.chosen, -option.records, option.text))
 
 
+@lru_cache(maxsize=_CHOICES_KEPT)
 def _choice(facet: str, option: _Option, asked: Params, *, is_counted: bool) -> Choice:
+    """A write changes the numbers of a few choices, so each is rendered by itself."""
     sets = {facet: option.value} | ({"accelerator_count": option.number} if facet == "hardware" else {})
-    return Choice(
+    url = asked.but(**(dict.fromkeys(sets, "") if option.chosen else sets)).url()
+    aside = "count not reported" if option.number == UNKNOWN else ""
+    records = f"{option.records:,}" if is_counted else ""
+    html = format_html(
+        '<li><a href="{}"{}><span>{}{}</span>{}</a></li>',
+        url,
+        SafeString(' aria-current="true"') if option.chosen else "",
         option.text,
-        "count not reported" if option.number == UNKNOWN else "",
-        f"{option.records:,}" if is_counted else "",
-        asked.but(**(dict.fromkeys(sets, "") if option.chosen else sets)).url(),
-        option.chosen,
+        aside and format_html(" <i>{}</i>", aside),
+        records and format_html(" <b>{}</b>", records),
     )
+    return Choice(option.text, aside, records, url, option.chosen, html)
 
 
-@lru_cache(maxsize=_FACETS_KEPT)
-def _facet(facet: str, options: tuple[_Option, ...], total: int, asked: Params, *, is_counted: bool) -> Facet:
-    """It is made of its arguments alone, and most writes leave most facets of a view as they were."""
-    choices = tuple(_choice(facet, option, asked, is_counted=is_counted) for option in options)
+def _options(facet: str, asked: Params, others: queries.Filters) -> tuple[list[_Option], int]:
+    """At least the first, and how many there are in all."""
+    if facet == "hardware":
+        return _hardware(asked, others, cached_catalogue())
+    counts = page_counts.counts_of(others)[facet]
+    if facet == "model":
+        counts = counts + page_counts.file_model_counts(others)
+    if facet in _FIXED:
+        options = _fixed(facet, _FIXED[facet], counts, asked)
+    else:
+        options = _commonest(_named(facet, counts, asked, cached_catalogue()))
+    return options, len(options)
+
+
+@cache_until(page_counts.changes_counts, _FACETS_KEPT)
+def _facet(others: queries.Filters, facet: str, asked: Params) -> Facet:
+    """`others` are the filters on anything but this facet."""
+    (options, total), is_counted = _options(facet, asked, others), page_counts.is_counted(others)
+    choices = tuple(_choice(facet, option, asked, is_counted=is_counted) for option in options[:_MAX_SHOWN])
     folds = len(choices) > _OPEN + 1 and not any(choice.chosen for choice in choices[_OPEN:])
     shown = _OPEN if folds else _MAX_SHOWN
     return Facet(title_of(facet), choices[:shown], choices[shown:], total - len(choices), _INDEXES.get(facet))
 
 
+def facets(asked: Params, filters: queries.Filters) -> list[Facet]:
+    others = under_other_filters(filters)
+    found = (_facet(others[name], name, asked) for name in _ORDER)
+    return [facet for facet in found if facet.choices]
+
+
 @lru_cache(maxsize=_FACETS_KEPT)
 def rendered(facet: Facet) -> str:
-    return render_to_string("public/_facet.html", {"facet": facet})
-
-
-def facets(asked: Params, filters: queries.Filters, catalogue: Catalogue) -> list[Facet]:
-    counts = spelling_counts(filters)
-    counts["model"] = counts["model"] + file_model_counts(filters)
-
-    def named(facet: str) -> list[_Option]:
-        return _commonest(_named(facet, counts[facet], asked, catalogue))
-
-    metric_titles = {name: metric.title for name, metric in METRICS.items()}
-    label_titles = {label.value: display.label(label) for label in Label}
-    machines, all_machines = _hardware(asked, filters, catalogue)
-    found = {
-        "hardware": machines,
-        "metric": _fixed("metric", metric_titles, counts["metric"], asked),
-        "model": named("model"),
-        "runtime": named("runtime"),
-        "label": _fixed("label", label_titles, counts["label"], asked),
-        "tag": named("tag"),
-    }
-    totals = {name: len(options) for name, options in found.items()} | {"hardware": all_machines}
-    uncounted = uncounted_facets(filters)
-    return [
-        _facet(name, tuple(options[:_MAX_SHOWN]), totals[name], asked, is_counted=name not in uncounted)
-        for name, options in found.items()
-        if options
-    ]
+    first, more = (SafeString("\n".join(each.html for each in part)) for part in (facet.choices, facet.more))
+    return render_to_string("public/_facet.html", {"facet": facet, "first": first, "more": more})

@@ -8,6 +8,7 @@ from highvram.web.public.display import links
 from highvram.web.public.params import Params
 from highvram.web.public.search_box import understand
 from records.domain.names import natural, words_of
+from records.log.appended import Appended
 from records.queries import coverage, failures
 from records.queries.cache import incremental_cache
 from records.queries.catalogue import cached_catalogue
@@ -165,10 +166,10 @@ def _offered(names: Iterable[str | None]) -> list[str]:
     return sorted(map(links.parameter, kept), key=natural)
 
 
-def _still_good(made: tuple[int, Questions], start: int, end: int) -> tuple[int, Questions]:
+def _still_good(made: tuple[int, Questions], appended: Appended) -> tuple[int, Questions]:
     """A large site's examples are not worked out again for every entry."""
     size, _ = made
-    return made if size > _RECENT and end - size < _RECENT // 10 else _worked_out()
+    return made if size > _RECENT and appended.end - size < _RECENT // 10 else _worked_out()
 
 
 def _worked_out() -> tuple[int, Questions]:

@@ -65,12 +65,13 @@ def stated(profile: Profile, wanted: Iterable[str] = SETUP_PATHS) -> list[Fact]:
 
 def varying(profiles: Sequence[Profile]) -> list[str]:
     first, *rest = profiles
-    parts = {part for part in SETUP if any(p.get(part) != first.get(part) for p in rest)}
-    return [
-        path
-        for path, (part, _) in _SETUP.items()
-        if part in parts and any(at(profile, path) != at(first, path) for profile in rest)
-    ]
+    differing: set[tuple[str, str]] = set()
+    for part in SETUP:
+        ours = value_at(first, part)
+        for theirs in (value_at(profile, part) for profile in rest):
+            if theirs != ours:
+                differing.update([(part, key) for key in ours if theirs[key] != ours[key]])
+    return [path for path, place in _SETUP.items() if place in differing]
 
 
 def not_reported(profiles: Sequence[Profile]) -> list[str]:

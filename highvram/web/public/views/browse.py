@@ -15,13 +15,14 @@ from highvram.web.public.display.questions import questions
 from highvram.web.public.params import Params, ignored
 from highvram.web.public.views.failures import excerpt
 from records import queries
+from records.domain.caveats import SUBJECT as CAVEAT
 from records.domain.collections import Mark, Upstream
 from records.domain.content import Source
 from records.domain.records import Record
+from records.log.appended import COLLECTION, SNAPSHOT
 from records.models import Snapshot
 from records.queries import caveats, collections, name_groups, page_counts
-from records.queries.cache import cache_until_records_change, immutable_cache
-from records.queries.catalogue import cached_catalogue
+from records.queries.cache import cache_until_logged, cache_until_records_change, immutable_cache
 from records.queries.cited_sources import title_of
 from records.queries.paging import Page, page_of
 
@@ -52,7 +53,7 @@ class Found(NamedTuple):
     front: Front | None
 
 
-@cache_until_records_change(1)
+@cache_until_logged(SNAPSHOT, maxsize=1)
 def _sealed() -> list[int]:
     ready = Snapshot.objects.filter(status=Snapshot.Status.READY)
     return list(ready.values_list("number", flat=True)[:_SNAPSHOTS_OFFERED])
@@ -62,7 +63,7 @@ def _sealed() -> list[int]:
 def _sidebar(asked: Params, filters: queries.Filters) -> str:
     context = {
         "asked": asked,
-        "facets": list(map(facets.rendered, facets.facets(asked, filters, cached_catalogue()))),
+        "facets": list(map(facets.rendered, facets.facets(asked, filters))),
         "kept": asked.but(as_of="", snapshot="").pairs(),
         "snapshots": [
             (
@@ -122,15 +123,19 @@ def _listed(asked: Params, page: Page) -> tuple[list[str], list[Source]]:
     ]
 
 
+@cache_until_logged(CAVEAT, COLLECTION, maxsize=_PAGES_KEPT)
+def _warnings(
+    asked: Params, page: Page, size: int | None
+) -> tuple[frozenset[tuple[str, str]], frozenset[tuple[str, Mark]]]:
+    ids, _ = _listed(asked, page)
+    return frozenset(caveats.by_id(ids, size).items()), frozenset(collections.marks(ids, size).items())
+
+
 def _results(asked: Params, filters: queries.Filters, page: Page) -> str:
     ids, sources = _listed(asked, page)
     if not ids:
         return _nothing(asked.but(), filters)
-    beside = Beside(
-        frozenset(caveats.by_id(ids, filters.size).items()),
-        frozenset(collections.marks(ids, filters.size).items()),
-        tuple(map(title_of, sources)),
-    )
+    beside = Beside(*_warnings(asked, page, filters.size), tuple(map(title_of, sources)))
     return _rendered(asked, page, beside)
 
 

@@ -17,6 +17,7 @@ from records.domain.values import whole_number
 from records.queries import caveats, licences
 from records.queries.catalogue import cached_catalogue
 from records.queries.links import disagreeing_with
+from records.queries.reading import changes_only_if
 from records.queries.records import measured_with, reproduced_by
 
 _MAX_LISTED = 50
@@ -90,6 +91,7 @@ def record_page(request: HttpRequest, record_id: str) -> HttpResponse:
         "bibtex": citations.bibtex(record, today, caveat.text, licence),
         "licence": licence,
     }
+    changes_only_if(lambda appended: not appended.is_only_new_sources)
     return render(request, "public/record.html", context)
 
 

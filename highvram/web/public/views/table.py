@@ -17,8 +17,10 @@ from highvram.web.public.params import Params, ignored
 from highvram.web.public.views.failures import excerpt
 from records import queries
 from records.domain.values import whole_number
+from records.log.appended import Appended
 from records.queries import caveats, collections, page_counts, table
-from records.queries.cache import cache_until_records_change
+from records.queries.cache import cache_until
+from records.queries.changed_matches import changes_matches
 
 _PAGE, _HEADING, _ROW = 2700, 110, 50  # heights in pixels, roughly, on a desktop
 _MAX_NEAREST, _MAX_FAILURES = 3, 5
@@ -84,8 +86,14 @@ def _absent_hardware(filters: queries.Filters) -> list[str]:
     ]
 
 
-@cache_until_records_change(32)
-def _results(asked: Params, filters: queries.Filters, page: int, group: str) -> str:
+def _changes_results(appended: Appended, filters: queries.Filters, *_: object) -> bool:
+    """With no match, the page shows what fewer filters find."""
+    is_unrelated = appended.is_only_new_sources and not changes_matches(appended, filters)
+    return not (is_unrelated and page_counts.observations(filters))
+
+
+@cache_until(_changes_results, 32)
+def _results(filters: queries.Filters, asked: Params, page: int, group: str) -> str:
     start = 0 if group else table.start_of_newest(filters)  # a test's own page has all of its figures
     listed = table.listed(filters, start)
     observations, sources = page_counts.totals(filters)
@@ -119,6 +127,6 @@ def table_page(request: HttpRequest) -> HttpResponse:
         "ignored": ignored(request.GET, "page", "group"),
         "chips": chips(asked, request.path),
         "form": filter_form(asked, request.path),
-        "results": _results(asked, filters, page, group),
+        "results": _results(filters, asked, page, group),
     }
     return render(request, "public/table.html", context, status=status_of(refusal) if refusal else 200)

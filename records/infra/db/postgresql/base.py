@@ -5,6 +5,8 @@ server connection is free. So the timeout is set for each transaction, and no cu
 """
 
 import re
+import select
+import time
 from typing import Any, Self
 
 import psycopg
@@ -14,6 +16,7 @@ from django.db.backends.utils import CursorWrapper
 
 # Without these, the server would hold a vanished host's locks for two hours.
 _KEEPALIVES = {"tcp_keepalives_idle": 30, "tcp_keepalives_interval": 5}
+_HEALTH_CHECK_SECONDS = 1.0
 # Not every statement: some, such as VACUUM and CREATE DATABASE, must be sent alone.
 _MAY_WAIT = re.compile(r"[\s(]*(SELECT|WITH|INSERT|UPDATE|DELETE|ANALYZE|ALTER TABLE|CREATE OR REPLACE)\b")
 
@@ -39,7 +42,27 @@ class Cursor(base.Cursor):  # type: ignore[name-defined,misc]
         return self
 
 
+def _has_input(connection: psycopg.Connection[Any]) -> bool:
+    waiting = select.poll()
+    waiting.register(connection.fileno(), select.POLLIN)
+    return bool(waiting.poll(0))
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    health_check_done: bool
+    _checked_at = 0.0
+
+    def close_if_health_check_failed(self) -> None:
+        """Django's check is a round trip for each request. A server that ends a connection says so, unasked."""
+        if self.connection is None or self.health_check_done:
+            return
+        is_recent = time.monotonic() - self._checked_at < _HEALTH_CHECK_SECONDS
+        if is_recent and not self.connection.closed and not _has_input(self.connection):
+            self.health_check_done = True
+        else:
+            self._checked_at = time.monotonic()
+            super().close_if_health_check_failed()
+
     def get_connection_params(self) -> dict[str, Any]:
         return {**super().get_connection_params(), "cursor_factory": Cursor}
 

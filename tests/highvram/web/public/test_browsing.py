@@ -12,7 +12,6 @@ from highvram.web.public.params import Params
 from highvram.web.public.views import browse, sources, subjects
 from records import queries
 from records.queries import paging
-from records.queries.catalogue import cached_catalogue
 from reviews.services import loading, moderation
 from tests.support import builders
 from tests.support.builders import a_source, publish
@@ -52,11 +51,7 @@ def test_every_choice_counts_what_its_link_finds(starter):
     publish(changes={NAME: "H100 SXM", "profile.tags": ["Coding"]})
 
     for asked in (Params(), Params(metric="generation", q="qwen"), Params(snapshot="2")):
-        choices = [
-            c
-            for facet in facets.facets(asked, asked.filters(), cached_catalogue())
-            for c in facet.choices + facet.more
-        ]
+        choices = [c for facet in facets.facets(asked, asked.filters()) for c in facet.choices + facet.more]
         assert len(choices) > 10
         for choice in (choice for choice in choices if not choice.chosen):
             followed = Params.read(QueryDict(urlsplit(choice.url).query))
