@@ -1,7 +1,7 @@
 """Reading what the log says of collections. A `size` is a log size; None is now."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import orjson
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
@@ -118,7 +118,7 @@ def lineage(record: Record) -> Lineage:
     return Lineage(found.collection, found.origin["revision"], *mark, superseded_by(record.id), stated)
 
 
-def _among(column: str, rows: QuerySet[CollectionRevision], *, leading: bool) -> Q:
+def _among(column: str, rows: QuerySet[CollectionRevision, Any], *, leading: bool) -> Q:
     """To lead a query, all the rows are read. Otherwise each revision is looked up among them."""
     return (
         Q(**{f"{column}__in": rows.values("name")})
@@ -127,11 +127,14 @@ def _among(column: str, rows: QuerySet[CollectionRevision], *, leading: bool) ->
     )
 
 
+def members(keys: Iterable[str], size: int | None = None) -> QuerySet[CollectionRevision, tuple[str]]:
+    """The keys of their sources, some more than once."""
+    return _made(Subject.SOURCE, size).filter(collection__in=list(keys)).values_list("name")
+
+
 def in_collections(keys: Iterable[str], size: int | None = None, *, leading: bool = True) -> Q:
     """A condition on `Revision`. A source never changes its collection."""
-    return _among(
-        "source_key", _made(Subject.SOURCE, size).filter(collection__in=list(keys)), leading=leading
-    )
+    return _among("source_key", members(keys, size), leading=leading)
 
 
 def upstream_is(states: Iterable[str], size: int | None = None, *, leading: bool = True) -> Q:

@@ -88,11 +88,12 @@ def _added_up(values: Iterable[Any], counts: Iterable[int]) -> Counter[Any]:
 
 def _by_facet(rows: Sequence[tuple[Any, ...]]) -> Counts:
     """Each row starts with `_COLUMNS`, and ends with its number of records."""
-    counts = [row[-1] for row in rows]
-    found = {
-        facet: _added_up(map(itemgetter(*map(_COLUMNS.index, columns)), rows), counts)
-        for facet, columns in _COUNTED_BY.items()
-    }
+    counts, width = [row[-1] for row in rows], len(_COUNTED_BY["hardware"])
+    found = {"hardware": _added_up(map(itemgetter(slice(width)), rows), counts)}
+    # The other facets have few combinations, so the rows are gone through once for all of them.
+    others = _added_up(map(itemgetter(slice(width, len(_COLUMNS))), rows), counts)
+    for place, facet in enumerate(list(_COUNTED_BY)[1:]):
+        found[facet] = _added_up(map(itemgetter(place), others), others.values())
     by_tag: Counter[Any] = Counter()
     for tags, count in found["tag"].items():
         by_tag.update(dict.fromkeys(orjson.loads(tags or "[]"), count))
@@ -154,12 +155,13 @@ def _counted_afresh(filters: Filters) -> Counts:
     if filters.size is not None or not has_running_counts(filters):
         return _counted(matching_revisions(filters, whole=True))
     combinations = Combination.objects.filter(*conditions(replace(filters, upstream=None)).values())
-    if not filters.upstream:
-        return _by_facet(list(combinations.values_list(*_COLUMNS, "records")))
-    # Most records are current, so it is quicker to count those that are not.
-    marked, rows = _marked_combinations(), combinations.values_list("id", *_COLUMNS, "records")
-    current = ((row[1:-1], row[-1] - marked.get(row[0], 0)) for row in rows)
-    return _by_facet([(*facets, count) for facets, count in current if count])
+    query = sql.compiled(combinations.values_list(*_COLUMNS, "id", "records"))
+    rows = sql.select(*query) if query else []
+    if filters.upstream:  # most records are current, so it is quicker to count those that are not
+        marked = _marked_combinations()
+        less = [(*row[:-1], row[-1] - marked[row[-2]]) if row[-2] in marked else row for row in rows]
+        rows = [row for row in less if row[-1]]
+    return _by_facet(rows)
 
 
 def _update_counts(found: Counts, appended: Appended, filters: Filters) -> Counts | Outdated:

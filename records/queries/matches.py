@@ -1,14 +1,16 @@
 """The records that some filters find, for as long as they are few enough for a page to count."""
 
 from array import array
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from records.domain.search import phrases_of, searchable
 from records.infra.db import sql
 from records.log.appended import Appended
 from records.models import Revision
-from records.queries import planning
+from records.queries import counts, planning
 from records.queries.cache import OUTDATED, Outdated, immutable_cache, incremental_cache
 from records.queries.changed_matches import changed_matches
 from records.queries.filters import Filters
@@ -18,7 +20,7 @@ _SPARE = 200  # so that a retraction does not leave it in doubt whether there ar
 
 
 class Matches(NamedTuple):
-    """The positions of the revisions, oldest first. If they are not all, they are any that were found first."""
+    """The positions of the revisions, oldest first. If they are not all, they are any, or none."""
 
     packed: bytes
     are_all: bool
@@ -38,7 +40,31 @@ def _first(revisions: QuerySet[Revision]) -> list[int]:
     return [since for (since,) in sql.select(*query)] if query else []
 
 
+def _found_by_names(filters: Filters) -> int:
+    """The least that a search finds: the running count of the names that have its words."""
+    if (
+        not isinstance(text := filters.q, str)
+        or filters.size is not None
+        or not (phrases := phrases_of(text))
+    ):
+        return 0
+    if not planning.has_running_counts(others := replace(filters, q=None)):
+        return 0
+
+    def has_the_words(name: str | None) -> bool:
+        return all(phrase in searchable(name) for phrase in phrases)
+
+    by_facet = counts.counts_of(others)
+    return max(
+        sum(count for name, count in by_facet["model"].items() if has_the_words(name)),
+        sum(count for name, count in by_facet["runtime"].items() if has_the_words(name)),
+        sum(count for (name, *_), count in by_facet["hardware"].items() if has_the_words(name)),
+    )
+
+
 def _found(filters: Filters) -> Matches:
+    if _found_by_names(filters) > MAX_COUNTED:
+        return Matches(b"", are_all=False)
     if some := planning.in_first_sources(filters):
         revisions, are_all = some
         if len(positions := _first(revisions)) > MAX_COUNTED or are_all:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 from django.db.models import Case, Q, QuerySet, When
@@ -351,20 +351,31 @@ def led_by_rarest(filters: Filters) -> QuerySet[Revision]:
     return revisions_where([found[0].where, *(one.sifting for one in found[1:])], filters.size)
 
 
-def in_first_sources(filters: Filters) -> tuple[QuerySet[Revision], bool] | None:
-    """A search's matches in the first sources that have its rarest word, and whether no other source has it."""
-    if not isinstance(text := filters.q, str) or filters.size is not None:
-        return None
+def _with_rarest_word(text: str) -> "QuerySet[SourceWord, tuple[str]] | None":
     if not (having := _sources_by_word(text)) or _as_id(text):
         return None
     rarest, fewest = having[0], max(store.size() // _ROWS_SCANNED_IN_A_LOOKUP, _FIRST_SOURCES)
     for sources in having if len(having) > 1 else ():
         if (count := sources[:fewest].count()) < fewest:
             rarest, fewest = sources, count
-    keys = [key for (key,) in rarest[:_FIRST_SOURCES]]
-    others = sifting(replace(filters, q=None))
-    wanted = [sql.text_among("source_key", set(keys)), _with_phrases(text), *others]
-    return revisions_where(wanted, None), len(keys) < _FIRST_SOURCES
+    return rarest
+
+
+def in_first_sources(filters: Filters) -> tuple[QuerySet[Revision], bool] | None:
+    """The matches in the first sources of a rarest word or of a collection, and whether there are no others."""
+    sources: QuerySet[Any, tuple[str]] | None = None
+    if isinstance(filters.q, str) and filters.size is None:
+        sources, rest = _with_rarest_word(filters.q), filters
+    elif filters.collection and not filters.q:
+        sources, rest = (
+            collections.members(filters.values("collection"), filters.size),
+            replace(filters, collection=None),
+        )
+    if sources is None:
+        return None
+    keys = [key for (key,) in sources[:_FIRST_SOURCES]]
+    wanted = [sql.text_among("source_key", set(keys)), *sifting(rest)]
+    return revisions_where(wanted, filters.size), len(keys) < _FIRST_SOURCES
 
 
 def matching_revisions(filters: Filters, *, whole: bool = False) -> QuerySet[Revision]:

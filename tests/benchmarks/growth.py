@@ -31,9 +31,11 @@ def first_views(turn):
         "upstream": f"upstream={_turning(['current', 'removed'], turn)}&{new}",
     }
     views = {f"The first view by {name}": ("/", query) for name, query in queries.items()}
-    # The search box makes a filter of a card's name, but not of a model's.
+    # The search box makes a filter of a card's name, but not of a model's or a runtime's.
+    apart = f"{data.MODELS[turn].split()[0]} {_turning(data.RUNTIMES, turn)}"
     return views | {
-        "The first view of a search for words": ("/", f"q={data.MODELS[turn]}"),
+        "The first view of a search for a model's name": ("/", f"q={data.MODELS[turn]}"),
+        "The first view of a search for words of two fields": ("/", f"q={apart}"),
         "The table's first view": ("/table/", f"model={data.MODELS[turn + 20]}"),
     }
 

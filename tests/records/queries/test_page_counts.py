@@ -1,6 +1,8 @@
 """A page counts exactly up to a bound, and past it says so. What it lists is the same either way."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from lxml import html
 
 from records import queries
@@ -111,3 +113,29 @@ def test_the_table_says_when_it_has_only_the_newest_and_a_test_s_own_page_has_al
     assert "only the newest" not in own.text
     assert all(f"/records/r{n}/" in own.text for n in range(6))
     assert sum(len(row["records"]) for row in group["rows"]) == 6
+
+
+def test_a_search_for_a_common_name_is_known_to_be_over_the_bound_without_reading_a_record(moderator):
+    def totals(text):
+        with CaptureQueriesContext(connection) as captured:
+            found = page_counts.totals(Filters(q=text))
+        return f"{found.observations:,}", any('"search"' in query["sql"] for query in captured)
+
+    assert [totals(text) for text in ("llama 7b", "rtx", "rtx 40", "llama rtx")] == [
+        ("over 4", False),
+        ("over 4", False),
+        ("4", True),
+        ("over 4", True),
+    ]
+    retract(moderator, "r0"), retract(moderator, "r1")
+    assert totals("llama 7b") == ("4", True)
+
+
+def test_the_newest_matches_are_found_past_a_long_run_of_other_entries_without_sorting_them_all(monkeypatch):
+    monkeypatch.setattr(paging, "_FEW", 0)
+    monkeypatch.delattr(paging, "matching_revisions")
+    with store.writing() as log:
+        origin = Origin(file_key="file", revision=None, stated=[])
+        collections.describe_sources(log, "logs", {f"source{n}": origin for n in range(99)}, store.Cause())
+
+    assert paging.page_of(Filters(hardware="RTX 4090"), "", 2).positions == (3, 2)
