@@ -149,19 +149,31 @@ def _marked_combinations() -> Counter[int | None]:
     return found if size == store.size() else _by_combination(matching_revisions(_marked(_UNFILTERED)))
 
 
+def _combinations(
+    filters: Filters, columns: Sequence[str], *also: Q, limit: int | None = None
+) -> list[tuple[Any, ...]]:
+    """From the running counts. Each row has those columns, an id, and its number of records."""
+    found = Combination.objects.filter(*conditions(replace(filters, upstream=None)).values(), *also)
+    query = sql.compiled(found.values_list(*columns, "id", "records")[:limit])
+    rows = sql.select(*query) if query else []
+    if not (rows and filters.upstream):
+        return rows
+    marked = _marked_combinations()  # most records are current, so it is quicker to count those that are not
+    less = [(*row[:-1], row[-1] - marked[row[-2]]) if row[-2] in marked else row for row in rows]
+    return [row for row in less if row[-1]]
+
+
+def at_least(filters: Filters, also: Q, *, enough: int) -> int:
+    """How many pass filters that have running counts, and a condition on facets. It may stop at `enough`."""
+    return sum(count for _, count in _combinations(filters, (), also, limit=enough))
+
+
 def _counted_afresh(filters: Filters) -> Counts:
     if filters == _UNFILTERED:
         return _spellings()
     if filters.size is not None or not has_running_counts(filters):
         return _counted(matching_revisions(filters, whole=True))
-    combinations = Combination.objects.filter(*conditions(replace(filters, upstream=None)).values())
-    query = sql.compiled(combinations.values_list(*_COLUMNS, "id", "records"))
-    rows = sql.select(*query) if query else []
-    if filters.upstream:  # most records are current, so it is quicker to count those that are not
-        marked = _marked_combinations()
-        less = [(*row[:-1], row[-1] - marked[row[-2]]) if row[-2] in marked else row for row in rows]
-        rows = [row for row in less if row[-1]]
-    return _by_facet(rows)
+    return _by_facet(_combinations(filters, _COLUMNS))
 
 
 def _update_counts(found: Counts, appended: Appended, filters: Filters) -> Counts | Outdated:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from records.domain.search import phrases_of, searchable
 from records.infra.db import sql
 from records.log.appended import Appended
 from records.models import Revision
@@ -40,30 +39,17 @@ def _first(revisions: QuerySet[Revision]) -> list[int]:
     return [since for (since,) in sql.select(*query)] if query else []
 
 
-def _found_by_names(filters: Filters) -> int:
-    """The least that a search finds: the running count of the names that have its words."""
-    if (
-        not isinstance(text := filters.q, str)
-        or filters.size is not None
-        or not (phrases := phrases_of(text))
-    ):
+def _least_found(filters: Filters) -> int:
+    """By a search: the running count of the records whose hardware, model and runtime alone have its words."""
+    if not isinstance(filters.q, str) or filters.size is not None:
         return 0
     if not planning.has_running_counts(others := replace(filters, q=None)):
         return 0
-
-    def has_the_words(name: str | None) -> bool:
-        return all(phrase in searchable(name) for phrase in phrases)
-
-    by_facet = counts.counts_of(others)
-    return max(
-        sum(count for name, count in by_facet["model"].items() if has_the_words(name)),
-        sum(count for name, count in by_facet["runtime"].items() if has_the_words(name)),
-        sum(count for (name, *_), count in by_facet["hardware"].items() if has_the_words(name)),
-    )
+    return counts.at_least(others, planning.in_names(filters.q), enough=MAX_COUNTED + _SPARE)
 
 
 def _found(filters: Filters) -> Matches:
-    if _found_by_names(filters) > MAX_COUNTED:
+    if _least_found(filters) > MAX_COUNTED:
         return Matches(b"", are_all=False)
     if some := planning.in_first_sources(filters):
         revisions, are_all = some

@@ -13,7 +13,7 @@ from django.db.models import Case, Q, QuerySet, When
 from records.domain.collections import Upstream
 from records.domain.ids import PUBLIC_ID
 from records.domain.names import Catalogue
-from records.domain.search import phrases_of
+from records.domain.search import phrases_of, searchable
 from records.infra.db import sql
 from records.log import store
 from records.log.appended import Revised, names_of
@@ -179,18 +179,44 @@ def _sources_by_word(text: str) -> "list[QuerySet[SourceWord, tuple[str]]]":
     return [SourceWord.objects.filter(_starting("word", word)).values_list("source_key") for word in longest]
 
 
+def _with_rarest_words(
+    having: "list[QuerySet[SourceWord, tuple[str]]]",
+) -> "QuerySet[SourceWord, tuple[str]] | None":
+    """The sources that have the two rarest of some words. None if each is so common that a scan is quicker."""
+    most = max(store.size() // _ROWS_SCANNED_IN_A_LOOKUP, _FIRST_SOURCES)
+    counted = sorted(((sources[:most].count(), sources) for sources in having), key=itemgetter(0))
+    rarest = [sources for count, sources in counted[:2] if count < most]
+    if len(rarest) == 2 and counted[0][0] >= _FEW_SOURCES:
+        return rarest[0].intersection(rarest[1])
+    return rarest[0] if rarest else None
+
+
 def _in_sources_with(text: str, *, whole: bool) -> Q:
     """Scanning finds a page of a common word at once. A rare one is looked up, so as not to scan everything."""
     having = _sources_by_word(text)
     for sources in having:
         if len(keys := list(sources[:_FEW_SOURCES])) < _FEW_SOURCES:
             return Q(source_key__in={key for (key,) in keys})
-    if not whole:
-        return Q()
-    most = store.size() // _ROWS_SCANNED_IN_A_LOOKUP
-    counted = sorted(((sources[:most].count(), sources) for sources in having), key=itemgetter(0))
-    rarest = [sources for count, sources in counted[:2] if count < most]
-    return Q(source_key__in=rarest[0].intersection(*rarest[1:])) if rarest else Q()
+    rarest = _with_rarest_words(having) if whole else None
+    return Q() if rarest is None else Q(source_key__in=rarest)
+
+
+def in_names(text: str) -> Q:
+    """A condition on facets, under which a search is sure to find a record."""
+    known = spellings_since(None)
+    names = {
+        "hardware": {name for name, _, _ in known.hardware},
+        "model": known.model,
+        "runtime": known.runtime,
+    }
+
+    def in_any(phrase: str) -> Q:
+        having = (
+            (column, [name for name in each if phrase in searchable(name)]) for column, each in names.items()
+        )
+        return Q(*(Q(**{f"{column}__in": found}) for column, found in having), _connector=Q.OR)
+
+    return Q(*map(in_any, phrases)) if (phrases := phrases_of(text)) else _NOTHING
 
 
 def _with_phrases(text: str) -> Q:
@@ -351,21 +377,18 @@ def led_by_rarest(filters: Filters) -> QuerySet[Revision]:
     return revisions_where([found[0].where, *(one.sifting for one in found[1:])], filters.size)
 
 
-def _with_rarest_word(text: str) -> "QuerySet[SourceWord, tuple[str]] | None":
+def _sources_to_search(text: str) -> "QuerySet[SourceWord, tuple[str]] | None":
     if not (having := _sources_by_word(text)) or _as_id(text):
         return None
-    rarest, fewest = having[0], max(store.size() // _ROWS_SCANNED_IN_A_LOOKUP, _FIRST_SOURCES)
-    for sources in having if len(having) > 1 else ():
-        if (count := sources[:fewest].count()) < fewest:
-            rarest, fewest = sources, count
-    return rarest
+    rarest = _with_rarest_words(having) if len(having) > 1 else None
+    return having[0] if rarest is None else rarest
 
 
 def in_first_sources(filters: Filters) -> tuple[QuerySet[Revision], bool] | None:
-    """The matches in the first sources of a rarest word or of a collection, and whether there are no others."""
+    """The matches in the first sources of a search or of a collection, and whether it has no others."""
     sources: QuerySet[Any, tuple[str]] | None = None
     if isinstance(filters.q, str) and filters.size is None:
-        sources, rest = _with_rarest_word(filters.q), filters
+        sources, rest = _sources_to_search(filters.q), filters
     elif filters.collection and not filters.q:
         sources, rest = (
             collections.members(filters.values("collection"), filters.size),

@@ -121,10 +121,11 @@ def test_a_search_for_a_common_name_is_known_to_be_over_the_bound_without_readin
             found = page_counts.totals(Filters(q=text))
         return f"{found.observations:,}", any('"search"' in query["sql"] for query in captured)
 
-    assert [totals(text) for text in ("llama 7b", "rtx", "rtx 40", "llama rtx")] == [
+    assert [totals(text) for text in ("llama 7b", "rtx", "rtx 40", "llama rtx", "llama tg128")] == [
         ("over 4", False),
         ("over 4", False),
         ("4", True),
+        ("over 4", False),
         ("over 4", True),
     ]
     retract(moderator, "r0"), retract(moderator, "r1")
