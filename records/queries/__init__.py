@@ -1,6 +1,6 @@
 """Reads of published records. The common ones are offered here."""
 
-from records.queries.counts import facet_counts, spellings, totals
+from records.queries.counts import facet_counts, spellings
 from records.queries.filters import UNKNOWN, Filters
 from records.queries.records import (
     active,
@@ -18,6 +18,7 @@ from records.queries.records import (
     sources,
     sources_at_url,
 )
+from records.queries.source_counts import totals
 
 __all__ = [
     "UNKNOWN",

@@ -1,4 +1,4 @@
-"""How many active records pass some filters: by facet, in all, and from how many sources.
+"""How many active records pass some filters: by facet, and in all.
 
 Today's counts are made once, and then updated from the log. Those of the recent past are today's, less what has
 happened since. So the work goes with what has changed, and not with the size of the log.
@@ -16,12 +16,10 @@ import orjson
 from django.db.models import Count, Q, QuerySet
 
 from records.domain.collections import Upstream
-from records.infra import batching
-from records.infra.cached_queries import cached_query
 from records.infra.db import sql
 from records.log import store
 from records.log.appended import Appended
-from records.models import Combination, FacetValue, Revision
+from records.models import Combination, Revision
 from records.models.projections import held_at
 from records.projections import counts, lookups
 from records.queries.cache import (
@@ -36,15 +34,10 @@ from records.queries.criteria import FILE_MODEL
 from records.queries.filters import BESIDE_RECORDS, Filters
 from records.queries.known_parts import KnownParts, known_parts
 from records.queries.planning import (
-    Resolved,
     conditions,
     has_running_counts,
     matching_revisions,
     matching_since,
-    resolved,
-    revisions_where,
-    sifting,
-    unindexed,
 )
 
 Counts: TypeAlias = dict[str, Counter[Any]]
@@ -59,7 +52,7 @@ FACETS = {
 # Counts are kept by system too, because the hardware filter also finds a record by that.
 _COUNTED_BY = FACETS | {"hardware": ("hardware", "edition", "system", "accelerator_count")}
 _COLUMNS = tuple(chain(*_COUNTED_BY.values()))
-_UNFILTERED = Filters()
+UNFILTERED = Filters()
 _facets_of = attrgetter(*_COLUMNS)
 
 
@@ -122,7 +115,7 @@ def _adjusted(counts: Counts, more: Mapping[str, Counter[Any]], fewer: Mapping[s
     return {facet: counts[facet] + more[facet] - fewer[facet] for facet in FACETS}
 
 
-def _marked(filters: Filters) -> Filters:
+def marked_upstream(filters: Filters) -> Filters:
     return replace(filters, upstream=(Upstream.SUPERSEDED, Upstream.REMOVED))
 
 
@@ -131,7 +124,7 @@ def _by_combination(revisions: QuerySet[Revision]) -> Counter[int | None]:
 
 
 def _update_marked(found: Counter[int | None], appended: Appended) -> Counter[int | None] | Outdated:
-    if (changed := changed_matches(_marked(_UNFILTERED), appended)) is None:
+    if (changed := changed_matches(marked_upstream(UNFILTERED), appended)) is None:
         return OUTDATED
     came, went = (Counter[int | None](row.combination for row in side) for side in changed)
     return found + came - went if came or went else found
@@ -139,14 +132,14 @@ def _update_marked(found: Counter[int | None], appended: Appended) -> Counter[in
 
 @incremental_cache(_update_marked, 1)
 def _marked_now() -> Counter[int | None]:
-    return _by_combination(matching_revisions(_marked(_UNFILTERED)))
+    return _by_combination(matching_revisions(marked_upstream(UNFILTERED)))
 
 
 def _marked_combinations() -> Counter[int | None]:
     """The records that are marked upstream. All filters share this."""
     size, found = _marked_now()
     # Another thread may have taken the cache past the log that this one's transaction sees.
-    return found if size == store.size() else _by_combination(matching_revisions(_marked(_UNFILTERED)))
+    return found if size == store.size() else _by_combination(matching_revisions(marked_upstream(UNFILTERED)))
 
 
 def _combinations(
@@ -169,7 +162,7 @@ def at_least(filters: Filters, also: Q, *, enough: int) -> int:
 
 
 def _counted_afresh(filters: Filters) -> Counts:
-    if filters == _UNFILTERED:
+    if filters == UNFILTERED:
         return _spellings()
     if filters.size is not None or not has_running_counts(filters):
         return _counted(matching_revisions(filters, whole=True))
@@ -198,88 +191,27 @@ def _plus(counts: Counter[Any], steps: Counter[Any]) -> Counter[Any]:
 _counts_now = incremental_cache(_update_counts, 128)(_counted_afresh)
 
 
-def _follows_from_today(filters: Filters, size: int) -> bool:
+def follows_from_today(filters: Filters, size: int) -> bool:
     return 2 * size > store.size() and not filters.given().keys() & BESIDE_RECORDS
 
 
 @immutable_cache(32)
 def _counts_at(filters: Filters, size: int) -> Counts:
-    if not _follows_from_today(filters, size):
+    if not follows_from_today(filters, size):
         return _counted(matching_revisions(replace(filters, size=size)))
     end, today = _counts_now(filters)
     came, went = _changes(filters, size, end)
     return _adjusted(today, went, came)
 
 
-def _sources_gained(filters: Filters, start: int, end: int) -> int:
-    touched = Revision.objects.filter(since__gte=start, since__lt=end).values("source_key")
-    counts = (
-        matching_since(filters, start)
-        .filter(source_key__in=touched)
-        .aggregate(
-            before=Count("source_key", distinct=True, filter=held_at(start)),
-            after=Count("source_key", distinct=True, filter=held_at(end)),
-        )
-    )
-    return int(counts["after"] - counts["before"])
-
-
-def _sources_in(revisions: QuerySet[Revision]) -> int:
-    return int(revisions.aggregate(sources=Count("source_key", distinct=True))["sources"])
-
-
-def _sources_afresh(filters: Filters) -> int:
-    if filters == _UNFILTERED:
-        return FacetValue.objects.filter(facet="source").count()
-    if filters != Filters(upstream=Upstream.CURRENT):
-        return _sources_in(matching_revisions(filters, whole=True))
-    marked = matching_revisions(_marked(filters))
-    still_current = revisions_where(sifting(filters), None)
-    lost = _sources_in(marked) - _sources_in(still_current.filter(source_key__in=marked.values("source_key")))
-    return _sources_afresh(_UNFILTERED) - lost
-
-
-@cached_query
-def _sources_among(keys: list[str], size: int, *, wanted: Resolved) -> QuerySet[Revision, str | None]:
-    held = unindexed(held_at(size) & Q(status="active"))
-    found = Revision.objects.filter(*wanted.sifting(size), held, source_key__in=keys)
-    return found.values_list("source_key", flat=True).distinct()
-
-
-def _update_sources(count: int, appended: Appended, filters: Filters) -> int | Outdated:
-    if (changed := changed_matches(filters, appended)) is None:
-        return OUTDATED
-    if not any(changed):
-        return count
-    wanted = resolved(replace(filters, size=appended.start))
-
-    def with_matches(keys: set[str], size: int) -> int:
-        return sum(len(_sources_among(batch, size, wanted=wanted)) for batch in batching.batches(keys))
-
-    came, went = ({row.source_key for row in side} for side in changed)
-    gained = len(came - went) - with_matches(came - went, appended.start)
-    return count + gained - len(went - came) + with_matches(went - came, appended.end)
-
-
-_sources_now = incremental_cache(_update_sources, 128)(_sources_afresh)
-
-
-@immutable_cache(32)
-def _sources_at(filters: Filters, size: int) -> int:
-    if not _follows_from_today(filters, size):
-        return _sources_in(matching_revisions(replace(filters, size=size)))
-    end, today = _sources_now(filters)
-    return int(today) - _sources_gained(filters, size, end)
-
-
-def _plain(filters: Filters) -> Filters:
+def without_size(filters: Filters) -> Filters:
     """Without the size, so that equal questions share an answer."""
     return filters if filters.size is None else replace(filters, size=None)
 
 
 def counts_of(filters: Filters) -> Counts:
     """Each facet under all the filters, its own too."""
-    plain = _plain(filters)
+    plain = without_size(filters)
     if filters.size is not None:
         return _counts_at(plain, filters.size)
     found: Counts = _counts_now(plain).answer
@@ -370,10 +302,3 @@ def facet_counts(filters: Filters) -> Counts:
     found = spelling_counts(filters)
     without_system = map(itemgetter(0, 1, 3), found["hardware"])
     return found | {"hardware": _added_up(without_system, found["hardware"].values())}
-
-
-def totals(filters: Filters) -> tuple[int, int]:
-    """How many observations pass the filters, and from how many sources."""
-    plain = _plain(filters)
-    sources = _sources_now(plain).answer if filters.size is None else _sources_at(plain, filters.size)
-    return counts_of(filters)["metric"].total(), sources

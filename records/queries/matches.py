@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from records.infra.db import sql
 from records.log.appended import Appended
 from records.models import Revision
-from records.queries import counts, planning
+from records.queries import counts, planning, searching
 from records.queries.cache import OUTDATED, Outdated, immutable_cache, incremental_cache
 from records.queries.changed_matches import changed_matches
 from records.queries.filters import Filters
@@ -45,7 +45,7 @@ def _least_found(filters: Filters) -> int:
         return 0
     if not planning.has_running_counts(others := replace(filters, q=None)):
         return 0
-    return counts.at_least(others, planning.in_names(filters.q), enough=MAX_COUNTED + _SPARE)
+    return counts.at_least(others, searching.in_names(filters.q), enough=MAX_COUNTED + _SPARE)
 
 
 def _found(filters: Filters) -> Matches:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from records.log.appended import Appended
-from records.queries import counts
+from records.queries import counts, source_counts
 from records.queries.cache import immutable_cache
 from records.queries.changed_matches import changes_matches
 from records.queries.counts import Counts
@@ -54,7 +54,7 @@ def totals(filters: Filters) -> Totals:
     if has_running_counts(filters):
         is_everything = filters.given().keys() <= {"upstream"}
         if is_everything or (number := observations(filters)) <= MAX_COUNTED:
-            return Totals(*counts.totals(filters))
+            return Totals(*source_counts.totals(filters))
         return Totals(number, None)
     found = matches(filters)
     return Totals(observations(filters), _counted(found).sources if found.are_all else None)

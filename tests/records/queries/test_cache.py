@@ -15,7 +15,7 @@ from records.domain.errors import Refusal
 from records.domain.records import Status
 from records.log import store
 from records.models import Revision
-from records.queries import Filters, counts, page_counts, paging, planning
+from records.queries import Filters, conditions, counts, page_counts, paging, searching
 from records.queries.cache import cache_until_records_change
 from records.queries.counts import counts_of
 from reviews.services import loading, moderation
@@ -95,10 +95,10 @@ def a_random_source(chance, name):
 @pytest.mark.parametrize("crowded", [False, True], ids=["few matches", "many matches"])
 def test_every_answer_is_right_after_any_change(contributor, moderator, monkeypatch, crowded):
     if crowded:
-        monkeypatch.setattr(planning, "_FEW_SOURCES", 2)
-        monkeypatch.setattr(planning, "_ROWS_SCANNED_IN_A_LOOKUP", 1)
-        monkeypatch.setattr(planning, "_FEW_LISTS", 1)
-        monkeypatch.setattr(planning, "_FIRST_SOURCES", 2)
+        monkeypatch.setattr(searching, "FEW_SOURCES", 2)
+        monkeypatch.setattr(searching, "_ROWS_SCANNED_IN_A_LOOKUP", 1)
+        monkeypatch.setattr(conditions, "_FEW_LISTS", 1)
+        monkeypatch.setattr(searching, "FIRST_SOURCES", 2)
         monkeypatch.setattr(paging, "_FEW", 4)
         monkeypatch.setattr(paging, "_NEAREST", 3)
         monkeypatch.setattr(paging, "_WALKED_FOR_A_LOOKUP", 1)

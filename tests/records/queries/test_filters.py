@@ -5,7 +5,7 @@ import pytest
 from highvram.api.records import RecordQuery
 from highvram.web.public import params
 from records import queries
-from records.queries import name_groups, planning
+from records.queries import conditions, name_groups
 from records.queries.catalogue import cached_catalogue
 from records.queries.counts import spelling_counts
 from records.queries.filters import FILTER_NAMES, Filters
@@ -30,7 +30,7 @@ def test_hardware_counts_the_records_that_name_it_only_as_their_system(db):
 
 @pytest.mark.parametrize("few_lists", [100, 0])
 def test_a_tag_counts_what_its_filter_finds(db, monkeypatch, few_lists):
-    monkeypatch.setattr(planning, "_FEW_LISTS", few_lists)
+    monkeypatch.setattr(conditions, "_FEW_LISTS", few_lists)
     for tags in (["Café", "x"], ["café"], ["CAFÉ"]):
         publish(changes={"profile.tags": tags})
 

@@ -8,7 +8,7 @@ from lxml import html
 from records import queries
 from records.domain.collections import Mark, Origin, Upstream
 from records.log import store
-from records.queries import Filters, matches, page_counts, paging, planning, table
+from records.queries import Filters, matches, page_counts, paging, searching, table
 from records.queries.page_counts import Over
 from records.services import collections
 from reviews.services import loading, moderation
@@ -22,7 +22,7 @@ def six_records_and_low_bounds(db, monkeypatch):
     for module in (matches, page_counts):
         monkeypatch.setattr(module, "MAX_COUNTED", 4)
     monkeypatch.setattr(matches, "_SPARE", 1)
-    monkeypatch.setattr(planning, "_FIRST_SOURCES", 3)
+    monkeypatch.setattr(searching, "FIRST_SOURCES", 3)
     monkeypatch.setattr(paging, "_NEAREST", 2)
     cards = ["RTX 4090"] * 4 + ["RTX 5090"] * 2
     sources = (a_source(f"r{n}", changes={"profile.hardware.name": card}) for n, card in enumerate(cards))
