@@ -73,6 +73,7 @@ class _Compiled:
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         text, self._params = compiler.as_sql()
         self._pieces, self._queryset = text.split(_LIST), queryset
+        self.locks = queryset.query.select_for_update
         queryset.query.__class__ = _CompiledQuery
         cast(_CompiledQuery, queryset.query).compiled_by = compiler
 
@@ -137,6 +138,8 @@ def cached_query(build: Callable[P, "QuerySet[Any, R]"]) -> Callable[P, list[R]]
         except KeyError:
             return list(build(*values, **options))
         query = compiled(*kinds, **cast(dict[str, Hashable], options))
+        if query and query.locks and connections[DEFAULT_DB_ALIAS].get_autocommit():
+            return list(build(*values, **options))  # so that the ORM refuses it, as it does when it compiles
         return query.rows(values) if query else []
 
     return rows

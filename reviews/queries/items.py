@@ -19,32 +19,32 @@ from reviews.queries.self_review import works_of
 
 
 def _of(owner: UUID | None) -> QuerySet[Item]:
-    return (
-        Item.objects.all() if owner is None else Item.objects.filter(Q(submitter=owner) | Q(filed_by=owner))
-    )
-
-
-def _only_owner(user: User) -> UUID | None:
-    return None if user.has_perm(DECIDE) else user.pk
+    if owner is None:  # which would find what the operator loaded for nobody
+        raise TypeError("Only a signed-in user has items.")
+    return Item.objects.filter(Q(submitter=owner) | Q(filed_by=owner))
 
 
 def owned_by(user: User) -> QuerySet[Item]:
     return _of(user.pk)
 
 
+def _visible(user_id: UUID, *, is_moderator: bool) -> QuerySet[Item]:
+    return Item.objects.all() if is_moderator else _of(user_id)
+
+
 def visible_to(user: User) -> QuerySet[Item]:
-    return _of(_only_owner(user))
+    return _visible(user.pk, is_moderator=user.has_perm(DECIDE))
 
 
 @cached_query
-def _item(owner: UUID | None, item_id: int, *, lock: bool) -> QuerySet[Item]:
-    found = _of(owner).filter(pk=item_id)
+def _item(user_id: UUID, item_id: int, *, is_moderator: bool, lock: bool) -> QuerySet[Item]:
+    found = _visible(user_id, is_moderator=is_moderator).filter(pk=item_id)
     return found.select_for_update() if lock else found
 
 
 def item_for(user: User, item_id: int, *, lock: bool = False) -> Item:
     """Another person's item does not exist, as far as a contributor can tell."""
-    for item in _item(_only_owner(user), item_id, lock=lock):
+    for item in _item(user.pk, item_id, is_moderator=user.has_perm(DECIDE), lock=lock):
         return item
     raise NotFound(f"There is no item {item_id}.")
 

@@ -4,7 +4,7 @@ import threading
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
@@ -81,3 +81,13 @@ def test_another_thread_uses_its_own_connection(transactional_db):
     thread.join()
 
     assert found == [([person.pk], 1)]
+
+
+@pytest.mark.postgresql
+def test_a_lock_outside_a_transaction_is_still_refused(transactional_db):
+    locked = cached_query(lambda name: User.objects.filter(username=name).select_for_update())
+    with transaction.atomic():
+        assert locked("nobody") == []
+
+    with pytest.raises(transaction.TransactionManagementError):
+        locked("nobody")
