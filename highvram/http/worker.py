@@ -9,9 +9,9 @@ from multiprocessing.sharedctypes import RawArray
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
 # Python runs one thread at a time, so more requests at work only slow each other, and the writer that holds the log.
-AT_WORK = 2
+AT_WORK = 1
 # After this a request is taken to be waiting, for a lock or a slow client, and another may start beside it.
-SLOW_SECONDS = 0.25
+SLOW_SECONDS = 0.05
 THREADS = 8
 
 _SLOTS, _NO_WORKER = 256, 2**30
