@@ -1,7 +1,7 @@
 """SIGKILL at seeded random moments.
 
 FAULT_KILLS is shared among the kinds of victim, on each database. The long form is
-`FAULT_KILLS=1000 ./run test --thorough tests/faults/test_kills.py -s`. FAULT_SEED chooses other moments.
+`FAULT_KILLS=500 ./run test --thorough tests/faults/test_kills.py -s`. FAULT_SEED chooses other moments.
 """
 
 import itertools
