@@ -393,3 +393,18 @@ def test_other_peoples_text_means_only_itself_in_markdown(text):
 
     assert {token.type for token in inline.children} == {"text"}
     assert "".join(token.content for token in inline.children) == f"x {markup.one_line(text)}".strip()
+
+
+def test_the_operator_gets_no_error_when_another_publisher_is_quicker_every_time(db, monkeypatch):
+    publish()
+    release = publishing.publish
+
+    def overtaken(**draft):
+        release(**draft)
+        publish()
+        return release(**draft)
+
+    monkeypatch.setattr(publishing, "publish", overtaken)
+
+    assert publishing.publish_now() is None
+    assert Issue.objects.published().count() == 3

@@ -15,7 +15,7 @@ from records.domain.errors import Refusal
 from records.domain.records import Status
 from records.log import store
 from records.models import Revision
-from records.queries import Filters, conditions, counts, page_counts, paging, searching
+from records.queries import Filters, conditions, counts, page_counts, paging, searching, source_counts
 from records.queries.cache import cache_until_records_change
 from records.queries.counts import counts_of
 from reviews.services import loading, moderation
@@ -155,7 +155,8 @@ def test_a_search_is_not_counted_again_after_a_write(db, monkeypatch):
     publish()
     asked = Filters(q="llama")
     assert queries.totals(asked) == (1, 1)
-    monkeypatch.delattr(counts, "matching_revisions")
+    for module in (counts, source_counts):
+        monkeypatch.delattr(module, "matching_revisions")
 
     publish()
 
