@@ -6,7 +6,9 @@ from records.infra.db import sql
 
 
 @pytest.mark.postgresql
-def test_a_connection_that_the_server_has_just_ended_is_replaced_before_the_next_request(transactional_db):
+def test_a_connection_that_the_server_has_just_ended_is_replaced(transactional_db, monkeypatch):
+    monkeypatch.setitem(connection.settings_dict, "CONN_MAX_AGE", 600)  # as a site has it
+
     def request():
         close_old_connections()
         return sql.select("SELECT pg_backend_pid()")[0][0]
