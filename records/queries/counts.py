@@ -97,17 +97,11 @@ def _counted(revisions: QuerySet[Revision]) -> Counts:
     return _by_facet(lookups.counted_by(_COLUMNS, revisions))
 
 
-def _came_and_went(filters: Filters, start: int, end: int) -> tuple[QuerySet[Revision], QuerySet[Revision]]:
-    """Between two log sizes."""
-    revisions = matching_since(filters, start)
-    return (
-        revisions.filter(held_at(end), since__gte=start),
-        revisions.filter(until__gte=start, until__lt=end, since__lt=start),
-    )
-
-
 def _changes(filters: Filters, start: int, end: int) -> tuple[Counts, Counts]:
-    came, went = _came_and_went(filters, start, end)
+    """What came and what went between two log sizes, however far apart."""
+    revisions = matching_since(filters, start)
+    came = revisions.filter(held_at(end), since__gte=start)
+    went = revisions.filter(until__gte=start, until__lt=end, since__lt=start)
     return _counted(came), _counted(went)
 
 
@@ -147,8 +141,7 @@ def _combinations(
 ) -> list[tuple[Any, ...]]:
     """From the running counts. Each row has those columns, an id, and its number of records."""
     found = Combination.objects.filter(*conditions(replace(filters, upstream=None)).values(), *also)
-    query = sql.compiled(found.values_list(*columns, "id", "records")[:limit])
-    rows = sql.select(*query) if query else []
+    rows = sql.rows_of(found.values_list(*columns, "id", "records")[:limit])
     if not (rows and filters.upstream):
         return rows
     marked = _marked_combinations()  # most records are current, so it is quicker to count those that are not
@@ -204,14 +197,9 @@ def _counts_at(filters: Filters, size: int) -> Counts:
     return _adjusted(today, went, came)
 
 
-def without_size(filters: Filters) -> Filters:
-    """Without the size, so that equal questions share an answer."""
-    return filters if filters.size is None else replace(filters, size=None)
-
-
 def counts_of(filters: Filters) -> Counts:
     """Each facet under all the filters, its own too."""
-    plain = without_size(filters)
+    plain = filters.without_size()
     if filters.size is not None:
         return _counts_at(plain, filters.size)
     found: Counts = _counts_now(plain).answer

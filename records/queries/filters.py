@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TypeAlias
 
 from records.domain.collections import Upstream
@@ -77,6 +77,10 @@ class Filters:
     def values(self, name: str) -> tuple[str, ...]:
         wanted: Wanted = getattr(self, name)
         return (wanted,) if isinstance(wanted, str) else wanted or ()
+
+    def without_size(self) -> "Filters":
+        """So that equal questions about different moments share an answer."""
+        return self if self.size is None else replace(self, size=None)
 
     def given(self) -> dict[str, tuple[str, ...]]:
         return {name: self.values(name) for name, value in vars(self).items() if value and name != "size"}

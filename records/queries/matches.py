@@ -35,8 +35,7 @@ def _of(positions: list[int], *, are_all: bool) -> Matches:
 
 
 def _first(revisions: QuerySet[Revision]) -> list[int]:
-    query = sql.compiled(revisions.values_list("since")[: MAX_COUNTED + _SPARE])
-    return [since for (since,) in sql.select(*query)] if query else []
+    return [since for (since,) in sql.rows_of(revisions.values_list("since")[: MAX_COUNTED + _SPARE])]
 
 
 def _least_found(filters: Filters) -> int:

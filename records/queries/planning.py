@@ -26,9 +26,7 @@ from records.queries.conditions import (
     with_count,
 )
 from records.queries.criteria import CRITERIA, FILE_MODEL
-from records.queries.filters import (
-    Filters,
-)
+from records.queries.filters import Filters
 from records.queries.known_parts import KnownParts, known_parts
 from records.queries.known_spellings import KnownSpellings, spellings_since
 
@@ -104,8 +102,7 @@ def resolved(filters: Filters, also: Sequence[Revised] = ()) -> Resolved:
     criteria = [CRITERIA[name] for name in given if name in CRITERIA] + [FILE_MODEL] * ("model" in given)
     has_names = not FACET_FILTERS.isdisjoint(given)
     spellings = spellings_since(filters.size).with_names({*map(names_of, also)}) if has_names else None
-    plain = filters if filters.size is None else replace(filters, size=None)
-    return Resolved(plain, spellings, tuple(map(known_parts, criteria)))
+    return Resolved(filters.without_size(), spellings, tuple(map(known_parts, criteria)))
 
 
 def is_by_facets(filters: Filters) -> bool:

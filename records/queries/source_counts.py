@@ -18,7 +18,7 @@ from records.queries.cache import (
 )
 from records.queries.changed_matches import changed_matches
 from records.queries.conditions import unindexed
-from records.queries.counts import UNFILTERED, counts_of, follows_from_today, marked_upstream, without_size
+from records.queries.counts import UNFILTERED, counts_of, follows_from_today, marked_upstream
 from records.queries.filters import Filters
 from records.queries.planning import (
     Resolved,
@@ -93,6 +93,6 @@ def _sources_at(filters: Filters, size: int) -> int:
 
 def totals(filters: Filters) -> tuple[int, int]:
     """How many observations pass the filters, and from how many sources."""
-    plain = without_size(filters)
+    plain = filters.without_size()
     sources = _sources_now(plain).answer if filters.size is None else _sources_at(plain, filters.size)
     return counts_of(filters)["metric"].total(), sources

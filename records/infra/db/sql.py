@@ -52,6 +52,11 @@ def compiled(values: "QuerySet[Any, Any]") -> Query | None:
         return None
 
 
+def rows_of(values: "QuerySet[Any, Any]") -> list[tuple[Any, ...]]:
+    """As the database gives them, which for thousands of rows is quicker than through the ORM."""
+    return select(*query) if (query := compiled(values)) else []
+
+
 def among(column: str, values: Iterable[str]) -> tuple[str, Any]:
     """A condition and its one parameter. Given a long list of parameters, SQLite may scan the table instead."""
     if connection.vendor == "postgresql":

@@ -46,7 +46,6 @@ class Choice(NamedTuple):
     """Following the link of a chosen one takes its filter off."""
 
     text: str
-    aside: str
     records: str
     url: str
     chosen: bool
@@ -132,17 +131,16 @@ def _choice(facet: str, option: _Option, asked: Params, *, is_counted: bool) -> 
     """A write changes the numbers of a few choices, so each is rendered by itself."""
     sets = {facet: option.value} | ({"accelerator_count": option.number} if facet == "hardware" else {})
     url = asked.but(**(dict.fromkeys(sets, "") if option.chosen else sets)).url()
-    aside = "count not reported" if option.number == UNKNOWN else ""
     records = f"{option.records:,}" if is_counted else ""
     html = format_html(
         '<li><a href="{}"{}><span>{}{}</span>{}</a></li>',
         url,
         SafeString(' aria-current="true"') if option.chosen else "",
         option.text,
-        aside and format_html(" <i>{}</i>", aside),
+        SafeString(" <i>count not reported</i>") if option.number == UNKNOWN else "",
         records and format_html(" <b>{}</b>", records),
     )
-    return Choice(option.text, aside, records, url, option.chosen, html)
+    return Choice(option.text, records, url, option.chosen, html)
 
 
 def _options(facet: str, asked: Params, others: queries.Filters) -> tuple[list[_Option], int]:
